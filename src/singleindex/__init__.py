@@ -1,0 +1,1 @@
+"""Single-index models, and the two-layer network that learns them."""

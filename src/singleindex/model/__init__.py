@@ -1,0 +1,1 @@
+"""The data: Hermite polynomials, links, exponents, signals and samples."""

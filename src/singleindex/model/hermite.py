@@ -1,0 +1,38 @@
+"""Probabilists' Hermite polynomials He_p, and their normalised form h_p = He_p/√p!."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from singleindex.model.arrays import Array
+
+MAX_DEGREE = 10
+"""Exponents are looked for up to this degree."""
+
+
+def hermite(degree: int, x: Array, variance: Array | float = 1.0) -> Array:
+    """h_p(x) in the precision of x, from He_{j+1} = x He_j − j He_{j−1}.
+
+    With a variance v, this is v^{p/2} h_p(x/√v), which is also defined at v = 0.
+
+    >>> hermite(2, np.array([1.0, 3.0])) * np.sqrt(2)
+    array([0., 8.])
+    """
+    if degree == 0:
+        return np.ones_like(x)
+    before: Array | float = 1.0
+    current = x
+    for j in range(1, degree):
+        following = x * current
+        following -= j * variance * before
+        before, current = current, following
+    return current * (1 / math.sqrt(math.factorial(degree)))
+
+
+def hermite_series(highest: int, x: Array) -> Iterator[Array]:
+    """h_0(x), h_1(x), …, h_highest(x), one at a time."""
+    before, current = np.zeros_like(x), np.ones_like(x)
+    for j in range(highest + 1):
+        yield current
+        before, current = current, (x * current - math.sqrt(j) * before) / math.sqrt(j + 1)

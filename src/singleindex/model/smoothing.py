@@ -1,0 +1,84 @@
+"""The mean of h_p(⟨w, z⟩) over infinitely many replicas w of a neuron θ [ours].
+
+Write w = aθ + b·(a unit vector ⟂ θ), x = ⟨θ, z⟩ and r² = ‖z‖² − x². Then
+
+    E h_p(⟨w,z⟩) = (1/√p!) Σ_i C(p,2i) (−1)^i (2i−1)!! E[a^{p−2i} b^{2i}]
+                               · He_{p−2i}(x) · ₁F₁(−i; (d−1)/2; r²/2)
+"""
+
+import math
+from functools import lru_cache
+
+import numpy as np
+from numpy.polynomial import HermiteE, Polynomial
+
+from singleindex.model.arrays import Array
+
+
+@lru_cache
+def _cosines(dimension: int, gamma: float) -> tuple[Array, Array]:
+    """Quadrature nodes and weights for a = ⟨w, θ⟩ = (γ + t)/√(1 + γ² + 2γt).
+
+    t = ⟨ξ, θ⟩ has density ∝ (1 − t²)^{(d−3)/2}. Its Gauss–Jacobi rule comes from the eigenvalues
+    of the recurrence (Golub–Welsch), which cannot overflow at large d.
+    """
+    j = np.arange(1, 128)
+    beside = np.sqrt(j * (j + dimension - 3) / ((2 * j + dimension - 3.0) ** 2 - 1))
+    t, vectors = np.linalg.eigh(np.diag(beside, -1))
+    return (gamma + t) / np.sqrt(1 + gamma**2 + 2 * gamma * t), vectors[0] ** 2
+
+
+def replica_moment(dimension: int, gamma: float | None, along: int, across: int = 0) -> float:
+    """E[a^along · b^across], for even `across`. With no γ there is no perturbation: a = 1."""
+    if gamma is None:
+        return float(across == 0)
+    a, weight = _cosines(dimension, gamma)
+    return float(np.sum(weight * a**along * (1 - a**2) ** (across // 2)))
+
+
+class SmoothedHermite:
+    """The formula above, as a polynomial in x and the excess ‖z‖² − d.
+
+    ₁F₁ nearly cancels at the typical r² = d − 1. In powers of δ = (r² − (d−1))/2 it does not,
+    so float32 is enough.
+    """
+
+    def __init__(self, degree: int, dimension: int, gamma: float | None) -> None:
+        self.degree = degree
+        # coefficients[j, l] multiplies x^j · excess^l
+        coefficients = np.zeros((degree + 1, degree // 2 + 1))
+        half = (dimension - 1) / 2
+        delta_at_no_excess = Polynomial([0.5, 0, -0.5])
+        before, kummer = Polynomial([0]), Polynomial([1])  # ₁F₁(−i; half; half + δ), in δ
+        for i in range(degree // 2 + 1):
+            factor = math.comb(degree, 2 * i) * (-1) ** i * math.prod(range(1, 2 * i, 2))
+            factor_in_x = HermiteE.basis(degree - 2 * i).convert(kind=Polynomial) * (
+                factor * replica_moment(dimension, gamma, degree - 2 * i, 2 * i)
+            )
+            for power in range(i + 1):  # Taylor's formula in excess/2
+                taylor = kummer.deriv(power) / (2**power * math.factorial(power))
+                term = (factor_in_x * taylor(delta_at_no_excess)).coef  # type: ignore[operator]
+                coefficients[: len(term), power] += term
+            before, kummer = kummer, (Polynomial([2 * i, -1]) * kummer - i * before) / (half + i)
+        # Only powers of x with the parity of p occur. Keep those, highest first.
+        self._coefficients = (coefficients[::-2] / math.sqrt(math.factorial(degree))).tolist()
+
+    def __call__(self, x: Array, excess: Array, scale: Array | float = 1.0) -> Array:
+        """scale · E h_p(⟨w,z⟩), for x (M, n) and excess (n,), in the precision of x."""
+        terms = []
+        for j, row in enumerate(self._coefficients):
+            value = row[j]
+            for coefficient in row[:j][::-1]:
+                value = value * excess + coefficient
+            terms.append(np.asarray(value * scale, dtype=x.dtype))
+        if self.degree < 2:
+            return terms[0] * (x if self.degree else np.ones_like(x))
+        square = x * x
+        result = terms[0] * square
+        for term in terms[1:-1]:
+            result += term
+            result *= square
+        result += terms[-1]
+        if self.degree % 2:
+            result *= x
+        return result

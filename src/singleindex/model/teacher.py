@@ -1,0 +1,51 @@
+"""The hidden direction θ*, and the samples that it labels."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from singleindex.model.arrays import Array, uniform_on_sphere
+from singleindex.model.links import Link
+from singleindex.model.draws import normals
+
+PRIORS = ("uniform", "flat")
+
+Sampler = Callable[[int], tuple[Array, Array]]
+"""Gives that many fresh samples: inputs and labels. It is all that a learner gets."""
+
+
+def sparse_signal(dimension: int, sparsity: int, prior: str, rng: np.random.Generator) -> Array:
+    """θ* on a random k-subset: `uniform` on its sphere (the poster's), or `flat`, ±1/√k [ours]."""
+    values = uniform_on_sphere((sparsity,), rng)
+    signal = np.zeros(dimension)
+    support = rng.choice(dimension, sparsity, replace=False)
+    signal[support] = values if prior == "uniform" else np.sign(values) / np.sqrt(sparsity)
+    return signal
+
+
+@dataclass(frozen=True)
+class Teacher:
+    """z ~ N(0, I_d) and y ~ link(⟨θ*, z⟩)."""
+
+    signal: Array
+    link: Link
+    rng: np.random.Generator
+
+    def sample(self, count: int) -> tuple[Array, Array]:
+        """z (count, d) in float32, and y (count,)."""
+        z = normals((count, len(self.signal)), self.rng)
+        return z, self.link(z @ self.signal.astype(np.float32), self.rng)
+
+    def project(self, theta: Array) -> tuple[Array, Sampler]:
+        """An orthonormal basis Q (d, M+1) that spans the neurons and θ*, and samples within it.
+
+        The sampler gives u = Qᵀz, as (M+1, count), and y.
+        """
+        basis, triangle = np.linalg.qr(np.vstack([self.signal, theta]).T)
+
+        def sample(count: int) -> tuple[Array, Array]:
+            u = normals((basis.shape[1], count), self.rng)
+            return u, self.link(float(triangle[0, 0]) * u[0], self.rng)
+
+        return basis, sample
