@@ -1,0 +1,1 @@
+"""The learners: oracles, perturbations, batch gradients, training loops and baselines."""

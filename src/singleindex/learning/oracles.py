@@ -1,0 +1,113 @@
+"""Gradient oracles. One sample gives the neuron w the gradient ψ(y, ⟨w,z⟩)·z.
+
+`coefficient(j, y)` is ψ̂_j(y) = E_x[ψ(y,x) h_j(x)]. Debiasing subtracts ψ̂_1(y)·w [ours].
+The labels y are (n,), and x is (..., M, n).
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from singleindex.model.arrays import Array
+from singleindex.model.hermite import MAX_DEGREE, hermite, hermite_series
+from singleindex.model.spectrum import Spectrum
+
+PILOT_LABELS = 1000
+"""How many labels the agnostic oracle looks at before training."""
+
+
+@dataclass(frozen=True)
+class HermiteOracle:
+    """ψ(y, x) = T(y) h_p(x). T gives (n,), or (M, n) if each neuron has its own."""
+
+    transform: Callable[[Array], Array]
+    degree: int
+
+    def __call__(self, y: Array, x: Array) -> Array:
+        return self.transform(y).astype(x.dtype, copy=False) * hermite(self.degree, x)
+
+    def coefficient(self, j: int, y: Array) -> Array:
+        return self.transform(y) if j == self.degree else np.zeros(len(y))
+
+    def negated(self) -> "HermiteOracle":
+        return HermiteOracle(lambda y: -self.transform(y), self.degree)
+
+
+class GeneralOracle:
+    """Any ψ(y, x). Its coefficients are tabulated over the link's labels.
+
+    The grid in x is dense: at large y, ψ can oscillate too fast for a Gauss–Hermite rule.
+    """
+
+    def __init__(self, psi: Callable[[Array, Array], Array], link: Spectrum) -> None:
+        self._psi, self._link = psi, link
+        self._labels = np.unique(np.quantile(link.y, np.linspace(0, 1, 2048), method="nearest"))
+        x = np.linspace(-8, 8, 1025)
+        weight = np.exp(-(x**2) / 2) / np.exp(-(x**2) / 2).sum()
+        values = self(self._labels, np.repeat(x[:, None], len(self._labels), axis=1))
+        self._table = (np.array(list(hermite_series(MAX_DEGREE, x))) * weight) @ values
+
+    def __call__(self, y: Array, x: Array) -> Array:
+        values = np.asarray(self._psi(y.astype(x.dtype), x), dtype=x.dtype)
+        return np.broadcast_to(values, x.shape)
+
+    def coefficient(self, j: int, y: Array) -> Array:
+        return np.interp(y, self._labels, self._table[j])
+
+    def negated(self) -> "GeneralOracle":
+        return GeneralOracle(lambda y, x: -self._psi(y, x), self._link)
+
+
+Oracle = HermiteOracle | GeneralOracle
+
+
+def square_loss(link: Spectrum) -> HermiteOracle:
+    """ψ = (y − E y) σ′(x) with σ = ±h_{k*}, up to a positive factor.
+
+    Centring y and giving σ the sign of E[y h_{k*}] make this a fair baseline [ours].
+    """
+    assert link.information is not None
+    sign = math.copysign(1, link.correlation[link.information])
+    return HermiteOracle(lambda y: sign * link.standardize(y), link.information - 1)
+
+
+def modified_loss(link: Spectrum) -> HermiteOracle:
+    """ψ = −∂_f ℓ(y, 0) σ′(x), with −∂_f ℓ(y, 0) = ζ_{s*}(y) and σ′ = h_{s*−1} [ours]."""
+    return HermiteOracle(partial(link.zeta, link.generative), link.generative - 1)
+
+
+def agnostic(pilot: Array, degree: int, neurons: int, rng: np.random.Generator) -> HermiteOracle:
+    """The modified loss for a learner that knows s*, but not the link [ours].
+
+    Neuron m has T_m(y) = Σ_{j=1..4} c_mj cos(π j F(y)) less its mean, with c standard normal.
+    F(y) is the mid-rank of the pilot label nearest to y.
+    """
+    labels, counts = np.unique(pilot, return_counts=True)
+    rank = (np.cumsum(counts) - counts / 2) / len(pilot)
+    table = rng.standard_normal((neurons, 4)) @ np.cos(np.pi * np.outer(np.arange(1, 5), rank))
+    table = (table - (table @ counts / len(pilot))[:, None]).astype(np.float32)
+    edges = (labels[1:] + labels[:-1]) / 2
+    return HermiteOracle(lambda y: table.take(edges.searchsorted(y), axis=1), degree)
+
+
+def batch_reuse(link: Spectrum) -> GeneralOracle:
+    """ψ = yσ′(x) + yσ′(x + yσ′(x)): two gradient steps on one sample.
+
+    Our choices: y is standardised, and σ′ is cos for odd s*. For even s* it is ±sin, with the sign
+    that correlates better with ζ_{s*}.
+    """
+    s = link.generative
+    wave, signs = (np.cos, [1]) if s % 2 else (np.sin, [1, -1])
+
+    def psi(sign: int, y: Array, x: Array) -> Array:
+        y = sign * link.standardize(y)
+        first = y * wave(x)
+        return first + y * wave(x + first)
+
+    return max(
+        (GeneralOracle(partial(psi, sign), link) for sign in signs),
+        key=lambda oracle: link.project(oracle.coefficient(s - 1, link.y), s)[s],
+    )

@@ -1,0 +1,51 @@
+"""Baseline: the partial-trace estimator of Damian, Pillaud-Vivien, Lee and Bruna (2024).
+
+The tensor mean of T(y)·He_s(z) is proportional to θ*^{⊗s}. Tracing out pairs of its indices
+leaves a vector or a matrix. Up to multiples of the identity, a sample adds T(y) times
+
+    s = 1: z      s = 2: zzᵀ      s = 3: (‖z‖² − d − 2) z      s = 4: (‖z‖² − d − 4) zzᵀ
+"""
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from singleindex.learning.gradients import chunk_rows, chunks, explicit_gradient
+from singleindex.learning.oracles import HermiteOracle
+from singleindex.learning.perturbation import Unperturbed
+from singleindex.model.arrays import Array, normalize
+from singleindex.model.teacher import Sampler
+
+MAX_EXPONENT = 4
+_POWER_STEPS = 3
+
+
+def partial_trace(
+    sample: Sampler, oracle: HermiteOracle, dimension: int, samples: int, rng: np.random.Generator
+) -> Array:
+    """An estimate of ±θ* from that many samples in all, with the oracle's T = ζ_s.
+
+    At s = 3 the vector is only weakly aligned, so half of the samples go to three steps of tensor
+    power iteration (the split is ours). A power step is an unperturbed gradient.
+    """
+    s = oracle.degree + 1
+    per_step = samples // (2 * _POWER_STEPS) if s == 3 else 0
+    total = np.zeros((dimension,) if s % 2 else (dimension, dimension))
+    for count in chunks(samples - _POWER_STEPS * per_step, chunk_rows(dimension)):
+        z, y = sample(count)
+        weight = oracle.transform(y).astype(np.float32)
+        if s > 2:
+            weight *= np.vecdot(z, z) - (dimension + 2 * (s - 2))
+        total += weight @ z if s % 2 else (z.T * weight) @ z
+    if s % 2 == 0:  # E[ζ_s h_s] > 0, so θ* belongs to the largest eigenvalue
+        return _top_eigenvector(total.astype(np.float32))
+    theta = normalize(total[None])
+    for _ in range(_POWER_STEPS if per_step else 0):
+        theta = normalize(explicit_gradient(theta, sample, Unperturbed(oracle), per_step, rng))
+    return theta[0]
+
+
+def _top_eigenvector(matrix: Array) -> Array:
+    from scipy.linalg import eigh  # slow to import, and brings a BLAS of its own
+
+    with threadpool_limits(1):
+        return eigh(matrix, subset_by_index=[len(matrix) - 1] * 2)[1][:, 0].astype(float)
