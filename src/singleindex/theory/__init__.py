@@ -1,0 +1,1 @@
+"""Predictions. Nothing here draws a sample or sees a measurement."""
