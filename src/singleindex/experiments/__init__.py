@@ -1,0 +1,1 @@
+"""Experiments: configs, cells, the search for n*, logs and tables."""

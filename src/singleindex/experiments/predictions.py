@@ -1,0 +1,75 @@
+"""What the theory says about a cell: its exponent, and n* itself where that has held."""
+
+import math
+from dataclasses import replace
+from functools import lru_cache
+
+import numpy as np
+
+from singleindex.errors import InputError
+from singleindex.experiments.cell import Cell
+from singleindex.experiments.defaults import make_cell
+from singleindex.experiments.runs import make_oracle
+from singleindex.learning.oracles import HermiteOracle
+from singleindex.model.draws import generator
+from singleindex.model.spectrum import spectrum
+from singleindex.theory.assumption import Diagnosis, diagnose
+from singleindex.theory.chain import Chain
+from singleindex.theory.moments import Transform
+
+
+def diagnosis(cell: Cell) -> Diagnosis:
+    """Assumption 1 for the cell's link and oracle. For `agnostic`, over 16 typical neurons."""
+    oracle = make_oracle(replace(cell, neurons=16), generator(0))
+    return diagnose(oracle.coefficient, spectrum(cell.make_link()))
+
+
+def expected_slope(cell: Cell, axis: str) -> float | None:
+    """The asymptotic exponent of n* in d or in k, where there is a theory of it."""
+    if cell.oracle == "partial_trace":
+        return max(1, cell.s / 2)
+    found = diagnosis(cell)
+    if not cell.k:
+        return found.exponent(cell.perturb)
+    if not cell.perturb or found.signal_degree != found.lowest_degree + 1:
+        return None
+    return found.signal_degree if axis == "k" else 0
+
+
+def transform_of(cell: Cell) -> Transform:
+    """The cell's label transform, if the Gaussian chain can describe the cell at all."""
+    if cell.k or cell.replicas or cell.oracle not in ("modified_loss", "square_loss"):
+        raise InputError("n* is predicted for modified_loss and square_loss, dense, in closed form")
+    link, oracle = spectrum(cell.make_link()), make_oracle(cell, generator(0))
+    assert isinstance(oracle, HermiteOracle)
+    if oracle.degree + 1 != (link.information if cell.oracle == "square_loss" else cell.s):
+        raise InputError("n* is predicted only for an oracle of the right degree")
+    return Transform.of(oracle.transform(link.y), oracle.degree, link)
+
+
+def predicted_threshold(cell: Cell) -> float | None:
+    """The chain's n*, or None if it never succeeds."""
+    assert cell.eta is not None
+    chain = Chain(transform_of(cell), cell.d, cell.gamma, cell.steps, cell.eta)
+    return chain.threshold(cell.success_level, cell.success_fraction)
+
+
+def has_held(cell: Cell) -> bool:
+    """Whether measurements of cells like this one have agreed with the chain."""
+    try:
+        transform_of(cell)
+    except InputError:
+        return False
+    return True
+
+
+def wedge_curve(s: int, perturb: bool) -> list[dict[str, object]]:
+    """The predicted n* and its local slope, from d = 16 to 10⁶."""
+    sizes = np.geomspace(16, 10**6, 17).round().astype(int).tolist()
+    cells = [make_cell({"s": s, "d": d, "perturb": perturb}) for d in sizes]
+    values = np.array([predicted_threshold(cell) for cell in cells], dtype=float)
+    slopes = np.gradient(np.log(values), np.log(sizes))
+    return [
+        {"link": "wedge", "s": s, "perturb": perturb, "d": d, "n_theory": n, "local_slope": slope}
+        for d, n, slope in zip(sizes, values, slopes, strict=True)
+    ]
