@@ -17,8 +17,8 @@ from singleindex.learning.oracles import modified_loss
 from singleindex.learning.perturbation import ClosedForm, Replicas
 from singleindex.learning.sparse import SparseClosedForm, train_sparse
 from singleindex.model.arrays import uniform_on_sphere
-from singleindex.model.links import make_link
 from singleindex.model.draws import generator, normals
+from singleindex.model.links import make_link
 from singleindex.model.spectrum import spectrum
 from singleindex.model.teacher import Teacher, sparse_signal
 

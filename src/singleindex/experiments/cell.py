@@ -46,7 +46,8 @@ class Cell:
 
     @classmethod
     def from_settings(cls, settings: dict[str, Any], folder: Path = Path()) -> "Cell":
-        return cls(**(settings | {"n": tuple(settings["n"]), "folder": folder}))
+        values: dict[str, Any] = {**settings, "n": tuple(settings["n"]), "folder": folder}
+        return cls(**values)
 
     @property
     def settings(self) -> dict[str, Any]:

@@ -110,7 +110,9 @@ def _read_sweeps(items: list[object]) -> dict[str, dict[str, list[Any]]]:
             raise InputError(f"{where}: {error}") from None
         cells += math.prod(len(values) for values in sweeps[name].values())
         if cells > MAX_CELLS:
-            raise InputError(f"{where} takes the grid to {cells:,} cells; the limit is {MAX_CELLS:,}")
+            raise InputError(
+                f"{where} takes the grid to {cells:,} cells; the limit is {MAX_CELLS:,}"
+            )
     return sweeps
 
 

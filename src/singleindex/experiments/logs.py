@@ -12,6 +12,7 @@ from singleindex.errors import InputError
 from singleindex.experiments.cell import Cell
 from singleindex.experiments.files import replacing
 from singleindex.experiments.runs import Run, Runs
+from singleindex.model.arrays import Array
 
 FORMAT_VERSION = 1
 _KEY = b"singleindex"
@@ -21,7 +22,7 @@ def to_table(cell: Cell, runs: Runs) -> pa.Table:
     """The rows in order, with the cell's settings and the format version as metadata."""
     keys = sorted(runs)
     step, neuron = np.indices((cell.steps + 1, cell.neurons), dtype=np.int32).reshape(2, -1)
-    columns = {
+    columns: dict[str, Array] = {
         "n": np.repeat(np.array([n for n, _ in keys], dtype=np.int64), len(step)),
         "run": np.repeat(np.array([run for _, run in keys], dtype=np.int32), len(step)),
         "step": np.tile(step, len(keys)),

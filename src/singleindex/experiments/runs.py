@@ -31,10 +31,9 @@ from singleindex.model.teacher import Teacher, sparse_signal
 
 _FROM_LINK: dict[str, Callable[..., Oracle]] = {
     "square_loss": oracles.square_loss,
-    "modified_loss": oracles.modified_loss,
     "batch_reuse": oracles.batch_reuse,
     "online_sgd": oracles.square_loss,
-    "partial_trace": oracles.modified_loss,
+    "partial_trace": oracles.bounded_loss,
 }
 
 
@@ -50,6 +49,9 @@ class Run:
 Runs = dict[tuple[int, int], Run]
 """By batch size and run number."""
 
+Tick = Callable[[], object]
+"""Called each time that the neurons are scored, to show progress."""
+
 
 def make_oracle(cell: Cell, rng: np.random.Generator) -> Oracle:
     """The cell's oracle. Only `agnostic` draws random numbers."""
@@ -58,6 +60,9 @@ def make_oracle(cell: Cell, rng: np.random.Generator) -> Oracle:
     if cell.oracle == "agnostic":
         pilot = link(rng.standard_normal(oracles.PILOT_LABELS), rng)
         oracle = oracles.agnostic(pilot, cell.s - 1, cell.neurons, rng)
+    elif cell.oracle == "modified_loss":
+        assert cell.degree is not None
+        oracle = oracles.modified_loss(spectrum(link), guess=cell.degree + 1)
     elif cell.oracle in _FROM_LINK:
         oracle = _built_in(cell.oracle, link)
     else:
@@ -79,7 +84,9 @@ def _users_own(function: Callable[..., Any], arguments: int, link: Link) -> Orac
     return HermiteOracle(lambda y: np.asarray(function(y), float), spectrum(link).generative - 1)
 
 
-def simulate(cell: Cell, batch_size: int, runs: Sequence[int]) -> Iterator[Run]:
+def simulate(
+    cell: Cell, batch_size: int, runs: Sequence[int], tick: Tick = lambda: None
+) -> Iterator[Run]:
     """The runs with these numbers. Each has a random stream of its own."""
     rngs = [generator(cell.stream(batch_size, run)) for run in runs]
     with threadpool_limits(1):  # a threaded BLAS sums in another order
@@ -87,7 +94,7 @@ def simulate(cell: Cell, batch_size: int, runs: Sequence[int]) -> Iterator[Run]:
             results = _online_sgd_runs(cell, batch_size, rngs)
         else:
             one = _sparse_run if cell.k else _dense_run
-            results = (one(cell, batch_size, rng) for rng in rngs)
+            results = (one(cell, batch_size, rng, tick) for rng in rngs)
         for result in results:
             if not np.isfinite(result.alignment).all():
                 raise InputError("the link or the oracle gave a value that is not finite")
@@ -116,7 +123,7 @@ def _gradient(cell: Cell, batch_size: int, teacher: Teacher) -> Callable[[Array]
     return lambda theta: projected_gradient(theta, teacher.project, perturbation, batch_size, rng)
 
 
-def _dense_run(cell: Cell, batch_size: int, rng: np.random.Generator) -> Run:
+def _dense_run(cell: Cell, batch_size: int, rng: np.random.Generator, tick: Tick) -> Run:
     teacher = Teacher(uniform_on_sphere((cell.d,), rng), cell.make_link(), rng)
     if cell.oracle == "partial_trace":
         oracle = make_oracle(cell, rng)
@@ -128,17 +135,21 @@ def _dense_run(cell: Cell, batch_size: int, rng: np.random.Generator) -> Run:
         assert cell.eta is not None
         gradient = _gradient(cell, batch_size, teacher)
         path = train_dense(gradient, cell.neurons, cell.d, cell.steps, cell.eta, rng)
-    return Run(np.array([theta @ teacher.signal for theta in path], dtype=np.float32))
+    alignment = []
+    for theta in path:
+        alignment.append(theta @ teacher.signal)
+        tick()
+    return Run(np.array(alignment, dtype=np.float32))
 
 
-def _sparse_run(cell: Cell, batch_size: int, rng: np.random.Generator) -> Run:
+def _sparse_run(cell: Cell, batch_size: int, rng: np.random.Generator, tick: Tick) -> Run:
     assert cell.k and cell.prior and cell.eta
     signal = sparse_signal(cell.d, cell.k, cell.prior, rng)
     gradient = _gradient(cell, batch_size, Teacher(signal, cell.make_link(), rng))
-    scores = [
-        (theta @ signal, sparse.support_found(theta, np.flatnonzero(signal)))
-        for theta in sparse.train_sparse(gradient, cell.d, cell.k, cell.steps, cell.eta)
-    ]
+    scores = []
+    for theta in sparse.train_sparse(gradient, cell.d, cell.k, cell.steps, cell.eta):
+        scores.append((theta @ signal, sparse.support_found(theta, np.flatnonzero(signal))))
+        tick()
     alignment, found = np.array(scores, dtype=np.float32).swapaxes(0, 1)
     return Run(alignment, found, float(np.float32(1 / np.max(signal**2))))
 

@@ -85,7 +85,11 @@ def estimate(curve: Curve, target: float, runs: int, rng: np.random.Generator) -
     full = {n: shares for n, shares in curve.items() if len(shares) == runs}
     if 1 in full and full[1].mean() >= target:
         return Threshold("trivial", high=1)
-    if full and side(full[max(full)], target) > 0 and (1 in full or side(full[min(full)], target) < 0):
+    if (
+        full
+        and side(full[max(full)], target) > 0
+        and (1 in full or side(full[min(full)], target) < 0)
+    ):
         value = math.exp(crossing(full, target)[0])
         if runs == 1:
             return Threshold("ok", value)

@@ -13,7 +13,7 @@ import numpy as np
 
 from singleindex.model.arrays import Array
 from singleindex.model.hermite import MAX_DEGREE, hermite, hermite_series
-from singleindex.model.spectrum import Spectrum
+from singleindex.model.spectrum import TOLERANCE, Spectrum
 
 PILOT_LABELS = 1000
 """How many labels the agnostic oracle looks at before training."""
@@ -74,9 +74,25 @@ def square_loss(link: Spectrum) -> HermiteOracle:
     return HermiteOracle(lambda y: sign * link.standardize(y), link.information - 1)
 
 
-def modified_loss(link: Spectrum) -> HermiteOracle:
-    """ψ = −∂_f ℓ(y, 0) σ′(x), with −∂_f ℓ(y, 0) = ζ_{s*}(y) and σ′ = h_{s*−1} [ours]."""
-    return HermiteOracle(partial(link.zeta, link.generative), link.generative - 1)
+def modified_loss(link: Spectrum, guess: int | None = None) -> HermiteOracle:
+    """ψ = −∂_f ℓ(y, 0) σ′(x), with −∂_f ℓ(y, 0) = ζ_s(y) and σ′ = h_{s−1} [ours].
+
+    s is s*, or a guess at it. Where ζ of the guess vanishes, ζ_{s*} stands in.
+    """
+    s = guess or link.generative
+    label_degree = s if link.lambda2[s] > TOLERANCE else link.generative
+    return HermiteOracle(partial(link.zeta, label_degree), s - 1)
+
+
+def bounded_loss(link: Spectrum) -> HermiteOracle:
+    """`modified_loss` with ζ clipped at ±2λ and centred [ours], for the spectral baseline.
+
+    Unclipped, single samples with large labels would own the top eigenvectors.
+    """
+    s = link.generative
+    bound = 2 * math.sqrt(link.lambda2[s])
+    mean = np.sum(link.weight * link.zeta(s, link.y).clip(-bound, bound))
+    return HermiteOracle(lambda y: link.zeta(s, y).clip(-bound, bound) - mean, s - 1)
 
 
 def agnostic(pilot: Array, degree: int, neurons: int, rng: np.random.Generator) -> HermiteOracle:

@@ -22,7 +22,7 @@ _POWER_STEPS = 3
 def partial_trace(
     sample: Sampler, oracle: HermiteOracle, dimension: int, samples: int, rng: np.random.Generator
 ) -> Array:
-    """An estimate of ±θ* from that many samples in all, with the oracle's T = ζ_s.
+    """An estimate of ±θ* from that many samples in all, with the oracle's T and s = p + 1.
 
     At s = 3 the vector is only weakly aligned, so half of the samples go to three steps of tensor
     power iteration (the split is ours). A power step is an unperturbed gradient.
@@ -36,7 +36,7 @@ def partial_trace(
         if s > 2:
             weight *= np.vecdot(z, z) - (dimension + 2 * (s - 2))
         total += weight @ z if s % 2 else (z.T * weight) @ z
-    if s % 2 == 0:  # E[ζ_s h_s] > 0, so θ* belongs to the largest eigenvalue
+    if s % 2 == 0:  # E[T h_s] > 0, so θ* belongs to the largest eigenvalue
         return _top_eigenvector(total.astype(np.float32))
     theta = normalize(total[None])
     for _ in range(_POWER_STEPS if per_step else 0):

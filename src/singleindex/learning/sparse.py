@@ -43,7 +43,8 @@ def anchored_directions(
 ) -> Array:
     """ξ (L, d, d). Neuron j's is uniform on the sphere of a random k-subset that contains j."""
     keys = rng.random((count, *shape))
-    keys[:, *np.diag_indices(shape[0])] = -1
+    own = np.arange(shape[0])
+    keys[:, own, own] = -1
     subsets = np.argpartition(keys, sparsity - 1, axis=-1)[..., :sparsity]
     xi = np.zeros(keys.shape, dtype=np.float32)
     np.put_along_axis(xi, subsets, uniform_on_sphere(subsets.shape, rng), axis=-1)

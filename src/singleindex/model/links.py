@@ -100,7 +100,10 @@ def wedge_knots(s: int) -> Array:
 
     def correlations(knots: Array) -> list[float]:
         mean = (-1) ** s + jumps @ special.ndtr(-knots)
-        return [mean, *(jumps @ (h * np.exp(-(knots**2) / 2)) for h in hermite_series(s - 2, knots))]
+        return [
+            mean,
+            *(jumps @ (h * np.exp(-(knots**2) / 2)) for h in hermite_series(s - 2, knots)),
+        ]
 
     knots = fsolve(correlations, 0.7 * np.polynomial.hermite_e.hermegauss(s)[0], xtol=1e-11)
     return (knots - knots[::-1]) / 2

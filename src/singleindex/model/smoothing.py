@@ -57,7 +57,7 @@ class SmoothedHermite:
             )
             for power in range(i + 1):  # Taylor's formula in excess/2
                 taylor = kummer.deriv(power) / (2**power * math.factorial(power))
-                term = (factor_in_x * taylor(delta_at_no_excess)).coef  # type: ignore[operator]
+                term = (factor_in_x * taylor(delta_at_no_excess)).coef
                 coefficients[: len(term), power] += term
             before, kummer = kummer, (Polynomial([2 * i, -1]) * kummer - i * before) / (half + i)
         # Only powers of x with the parity of p occur. Keep those, highest first.

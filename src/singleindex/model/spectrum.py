@@ -1,8 +1,8 @@
 """A link's Hermite spectrum and exponents, by quadrature.
 
-    ζ_s(y) = E[h_s(x*) | y]        λ_s² = E[ζ_s(y)²]
-    generative exponent    s* = the first s ≥ 1 with λ_s > 0
-    information exponent   k* = the first j ≥ 1 with E[y h_j(x*)] ≠ 0
+ζ_s(y) = E[h_s(x*) | y]        λ_s² = E[ζ_s(y)²]
+generative exponent    s* = the first s ≥ 1 with λ_s > 0
+information exponent   k* = the first j ≥ 1 with E[y h_j(x*)] ≠ 0
 """
 
 from dataclasses import dataclass
@@ -13,9 +13,9 @@ from scipy import special
 
 from singleindex.errors import InputError
 from singleindex.model.arrays import Array
+from singleindex.model.draws import generator
 from singleindex.model.hermite import MAX_DEGREE, hermite_series
 from singleindex.model.links import Link
-from singleindex.model.draws import generator
 
 TOLERANCE = 1e-4
 """A squared correlation under this counts as zero. The grid's own error is far smaller."""
@@ -158,7 +158,9 @@ def _checked_labels(link: Link, x: Array, weight: Array) -> Array:
         variance = weight * (y - np.sum(weight * y)) ** 2
     if not variance.max() < 0.1 * variance.sum():
         where = x[variance.argmax()]
-        raise InputError(f"link {link.name!r} has a variance that is not finite, near x = {where:.3g}")
+        raise InputError(
+            f"link {link.name!r} has a variance that is not finite, near x = {where:.3g}"
+        )
     return y
 
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from singleindex.model.arrays import Array, uniform_on_sphere
-from singleindex.model.links import Link
 from singleindex.model.draws import normals
+from singleindex.model.links import Link
 
 PRIORS = ("uniform", "flat")
 

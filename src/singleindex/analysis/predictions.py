@@ -2,20 +2,30 @@
 
 import math
 from dataclasses import replace
-from functools import lru_cache
 
 import numpy as np
 
 from singleindex.errors import InputError
 from singleindex.experiments.cell import Cell
-from singleindex.experiments.defaults import make_cell
+from singleindex.experiments.defaults import DEFAULTS, make_cell
 from singleindex.experiments.runs import make_oracle
 from singleindex.learning.oracles import HermiteOracle
 from singleindex.model.draws import generator
+from singleindex.model.links import POSTER
 from singleindex.model.spectrum import spectrum
 from singleindex.theory.assumption import Diagnosis, diagnose
 from singleindex.theory.chain import Chain
 from singleindex.theory.moments import Transform
+
+CURVE_COLUMNS = ["s", "perturb", "d", "n_theory", "local_slope"]
+
+# The smallest d from which config.yaml and workflow/configs/theory.yaml agree with the chain.
+_HELD_FROM = {
+    "wedge": {"modified_loss": 16, "square_loss": 16},
+    POSTER: {"modified_loss": 64, "square_loss": 64},
+    "hermite3": {"modified_loss": 128, "square_loss": 512},
+    "hermite4": {"modified_loss": 128, "square_loss": 512},
+}
 
 
 def diagnosis(cell: Cell) -> Diagnosis:
@@ -55,12 +65,27 @@ def predicted_threshold(cell: Cell) -> float | None:
 
 
 def has_held(cell: Cell) -> bool:
-    """Whether measurements of cells like this one have agreed with the chain."""
+    """Whether cells like this one have been measured within 1.5 times of the chain.
+
+    It fails where n is small or the labels are heavy-tailed, as ḡ is then far from Gaussian.
+    """
     try:
         transform_of(cell)
     except InputError:
         return False
-    return True
+    usual = {
+        "noise": 0,
+        "steps": math.ceil(2 * math.log2(cell.d)),
+        "success_level": DEFAULTS["success_level"],
+        "success_fraction": 0.5,
+    }
+    if cell.link != "wedge":  # only wedges have been tried at other values of these
+        gamma = cell.d**-0.25 if cell.perturb else 0
+        usual |= {"eta": DEFAULTS["eta"], "flip_sign": False, "gamma": gamma}
+    held_from = _HELD_FROM.get(cell.link, {}).get(cell.oracle, math.inf)
+    return cell.d >= held_from and all(
+        math.isclose(getattr(cell, key) or 0, value) for key, value in usual.items()
+    )
 
 
 def wedge_curve(s: int, perturb: bool) -> list[dict[str, object]]:
@@ -70,6 +95,6 @@ def wedge_curve(s: int, perturb: bool) -> list[dict[str, object]]:
     values = np.array([predicted_threshold(cell) for cell in cells], dtype=float)
     slopes = np.gradient(np.log(values), np.log(sizes))
     return [
-        {"link": "wedge", "s": s, "perturb": perturb, "d": d, "n_theory": n, "local_slope": slope}
+        {"s": s, "perturb": perturb, "d": d, "n_theory": n, "local_slope": slope}
         for d, n, slope in zip(sizes, values, slopes, strict=True)
     ]

@@ -1,0 +1,53 @@
+PYTHON ?= python3
+CORES ?= all
+VENV := .venv
+BIN := $(VENV)/bin
+SLURM_VENV := .venv-slurm
+
+.PHONY: reproduce smoke figures report test lint test-slurm bench check-plan lock
+
+reproduce: $(VENV)/ready
+	$(BIN)/snakemake --cores $(CORES)
+
+smoke: $(VENV)/ready
+	rm -rf build/smoke
+	$(BIN)/snakemake --cores $(CORES) --configfile workflow/configs/smoke.yaml --directory build/smoke
+
+figures: $(VENV)/ready
+	$(BIN)/python -m singleindex.workflow reporting figures
+
+# The report holds the run times, so it needs a run of its own.
+report: reproduce
+	$(BIN)/snakemake --report report.html
+
+test: lint
+	$(BIN)/pytest --numprocesses 2 --dist worksteal
+
+lint: $(VENV)/ready
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/snakefmt --check Snakefile workflow
+
+# In an environment of its own: with no controller, the Slurm plugin slows every Snakemake start.
+test-slurm: $(SLURM_VENV)/ready
+	scripts/with-slurm.sh $(SLURM_VENV)/bin/pytest -m slurm tests/test_slurm.py
+
+bench: $(VENV)/ready
+	$(BIN)/python benchmarks/speed.py
+
+check-plan: reproduce
+	$(BIN)/python benchmarks/plan_accuracy.py
+
+# Needs uv.
+lock:
+	uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 \
+		--no-header --no-annotate --output-file constraints.txt
+
+$(VENV)/ready: EXTRAS := dev
+$(SLURM_VENV)/ready: EXTRAS := dev,slurm
+$(VENV)/ready $(SLURM_VENV)/ready: pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.11")'
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/python -m pip install --quiet --constraint constraints.txt --editable '.[$(EXTRAS)]'
+	touch $@

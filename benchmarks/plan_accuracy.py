@@ -1,0 +1,29 @@
+"""`singleindex plan` against what the jobs of the last run really used: `make check-plan`."""
+
+import re
+from pathlib import Path
+
+from singleindex.experiments.config import read_config
+from singleindex.workflow.plan import Plan
+
+
+def main() -> None:
+    plan = Plan(read_config([Path("config.yaml")]))
+    seconds, megabytes = [], []
+    for key in plan.cells:
+        text = "".join(path.read_text() for path in Path("logs").glob(f"*/{key}*.log"))
+        used = re.findall(r"([\d.]+) CPU-seconds, (\d+) MB", text)
+        seconds.append(sum(float(time) for time, _ in used))
+        megabytes.append(max(float(memory) for _, memory in used))
+    costs = plan.costs.values()
+    for what, planned, measured in [
+        ("CPU-hours", sum(cost.seconds for cost in costs) / 3600, sum(seconds) / 3600),
+        ("peak MB", max(cost.megabytes for cost in costs), max(megabytes)),
+    ]:
+        print(f"{what}: planned {planned:.3g}, used {measured:.3g}, ratio {planned / measured:.2f}")
+    within = sum(0.5 <= cost.seconds / used <= 2 for cost, used in zip(costs, seconds, strict=True))
+    print(f"{within} of {len(costs)} cells took from half to twice their planned time")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""From logs to tables: thresholds, slopes, predictions and verdicts."""

@@ -1,0 +1,1 @@
+"""Figures. Each reads tables and computes nothing."""

@@ -1,0 +1,62 @@
+"""Shared by the tests."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+
+from singleindex.model.links import link_name, make_link
+from singleindex.model.spectrum import spectrum
+
+ROOT = Path(__file__).parents[1]
+SMOKE = ROOT / "workflow/configs/smoke.yaml"
+
+
+def analysed(name, s=None, noise=0.0):
+    link = make_link(link_name(name), s, noise)
+    return link, spectrum(link)
+
+
+def assert_same_mean(first, second, sigmas=4.5):
+    """Two sets of independent draws (along axis 0) have the same mean in every entry."""
+    first, second = np.asarray(first, float), np.asarray(second, float)
+    error = np.sqrt(first.var(axis=0) / len(first) + second.var(axis=0) / len(second))
+    gap = np.abs(first.mean(axis=0) - second.mean(axis=0))
+    assert np.all(gap <= sigmas * error + 1e-5), np.max(gap / error)
+
+
+def snakemake_command(folder, *arguments):
+    start = [sys.executable, "-m", "snakemake", "--snakefile", ROOT / "Snakefile"]
+    return [*start, "--directory", folder, *arguments]
+
+
+def run(command, *, ok=True, env=None, **options):
+    """Run a command, check whether it succeeded, and return what it printed."""
+    result = subprocess.run(
+        command,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        timeout=900,
+        env=os.environ | (env or {}),
+        **options,
+    )
+    assert (result.returncode == 0) == ok, result.stdout
+    return result.stdout
+
+
+def snakemake(folder, *arguments, **options):
+    return run(snakemake_command(folder, *arguments), **options)
+
+
+def tables(folder):
+    found = {path.name: path.read_text() for path in folder.glob("results/*.csv")}
+    assert found
+    return found
+
+
+def logs(folder):
+    """The finished logs, with the time when each was written."""
+    return {path: path.stat().st_mtime_ns for path in folder.glob("results/logs/*.parquet")}

@@ -1,0 +1,79 @@
+import json
+
+import pytest
+
+from singleindex import read_log, train
+from singleindex.cli import main
+
+
+@pytest.fixture
+def command(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def command(line):
+        main(line.split())
+        return capsys.readouterr()
+
+    return command
+
+
+def test_exponents(command):
+    found = json.loads(command("exponents x**2*exp(-x**2) --json").out)
+    assert list(found) == ["generative", "information", "lambda2"]
+    assert found["lambda2"][3] == pytest.approx(0.23, abs=0.005)
+    assert "s* = 2" in command("exponents -x**2 --noise 0.1").out
+
+
+def test_train_writes_the_log_that_the_library_returns(command):
+    command("train --link wedge --s 2 --d 20 --n 1e3 --runs 3 --steps 4 --no-perturb --out a.parquet")
+    log = read_log("a.parquet")
+    assert log.equals(train(link="wedge", s=2, d=20, n=1000, runs=3, steps=4, perturb=False))
+    assert list(log) == ["n", "run", "step", "neuron", "alignment"]
+    assert len(log) == len(log.drop_duplicates(["n", "run", "step", "neuron"])) == 3 * 5 * 16
+    assert log["alignment"].min() < -0.9 < 0.9 < log["alignment"].max()
+    assert log.attrs["settings"]["perturb"] is False
+
+
+def test_a_warning_is_one_line(command):
+    (line,) = command("train --s 2 --d 8 --k 4 --prior flat --n 10 --runs 1").err.splitlines()
+    assert line.startswith("warning: k = 4")
+
+
+def test_predict_and_check(command):
+    found = json.loads(command("predict --link wedge --s 4 --d 256 --no-perturb --json").out)
+    assert found == {"n_star": pytest.approx(9.3e5, rel=0.1)}
+    assert "high-pass: no" in command("check --link poster --oracle batch_reuse").out
+    assert "d^2 with perturbation" in command("check --link poster --oracle modified_loss").out
+
+
+def test_plan_trains_nothing_and_init_overwrites_nothing(command, tmp_path):
+    command("init project")
+    files = sorted(tmp_path.rglob("*"))
+    assert "12 cells, about" in command("plan project/config.yaml").out
+    assert sorted(tmp_path.rglob("*")) == files
+    (tmp_path / "project/Snakefile").write_text("mine")
+    with pytest.raises(SystemExit):
+        command("init project")
+    assert (tmp_path / "project/Snakefile").read_text() == "mine"
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("", "required"),
+        ("exponents 1", "constant"),
+        ("exponents x --noise -1", "noise: must be at least 0"),
+        ("train --s 2 --d 2 --n 10", "d: must be at least 3"),
+        ("train --s 2 --d 20 --n 1e15", "past the limit"),
+        ("train --s 2 --d 20 --n 1e9 --out .", "cannot write"),
+        ("train --s 2 --d 20 --n 10 --no-perturb --replicas 3", "needs perturbation"),
+        ("predict --s 2 --d 20 --oracle batch_reuse", "is predicted for"),
+        ("plan nothing.yaml", "cannot be read"),
+    ],
+)
+def test_bad_input_gets_one_line(command, capsys, line, message):
+    with pytest.raises(SystemExit) as stop:
+        command(line)
+    (error,) = capsys.readouterr().err.splitlines()
+    assert stop.value.code == 2
+    assert message in error

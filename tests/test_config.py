@@ -1,0 +1,169 @@
+import re
+
+import pytest
+from helpers import ROOT
+
+from singleindex import InputError
+from singleindex.experiments.config import read_config, single_cell
+from singleindex.workflow.plan import Plan
+
+CLEAN = """\
+seed: 1
+sweeps:
+  - name: a
+    link: x**2
+    d: 64
+    oracle: modified_loss
+    perturb: true
+    noise: 0.001
+    budget: 100000
+"""
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(text, encoding="utf-8"):
+        (tmp_path / "config.yaml").write_bytes(text.encode(encoding))
+        return read_config([tmp_path / "config.yaml"])
+
+    return read
+
+
+def sweep(text):
+    return f"sweeps: [{{name: a, {text}}}]"
+
+
+@pytest.mark.parametrize(
+    ("clean", "typed"),
+    [
+        ("100000", "1e5"),
+        ("100000", "1.0e5"),
+        ("100000", "100_000"),
+        ("0.001", "1e-3"),
+        ("64", "64.0"),
+        ("64", "064"),
+        ("64", "[64, 64.0]"),
+        ("64", "'64'"),
+        ("64", "2^6"),
+        ("seed: 1", 'seed: "1"'),
+        ("modified_loss", "Modified-Loss"),
+        ("x**2", "x^2"),
+        ("x**2", "x ** 2"),
+        ("true", "Yes"),
+        ("oracle", "Oracle"),
+        ("seed", "\ufeffseed"),
+        ("\n", "\r\n"),
+        ("d: 64", "d: 64\n    eta: 2.5"),
+        ("d: 64", "<<: {d: 64}"),
+    ],
+)
+def test_configs_as_people_type_them(read, clean, typed):
+    expected, found = read(CLEAN).entries, read(CLEAN.replace(clean, typed)).entries
+    assert found == expected
+    assert found[0].cell.name == expected[0].cell.name
+
+
+def test_utf16(read):
+    assert read(CLEAN, "utf-16").entries == read(CLEAN).entries
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "key: value"),
+        ("sweeps: []", "expected a list"),
+        ("sweep: []", "did you mean 'sweeps'"),
+        ("sweeps:\n\t- name: a", "line 2"),
+        (CLEAN + "    d: 32\n", 'line 10: found duplicate key "d"'),
+        (CLEAN + "    D: 32\n", "duplicate key 'd'"),
+        (CLEAN + "  - {name: a, s: 2, d: 8}\n", "duplicate name"),
+        ("sweeps: [{s: 2, d: 8}]", "name is missing"),
+        (sweep("s: 2"), "d is missing"),
+        (sweep("d: 8"), "wedge link needs s"),
+        (sweep("s: 9, d: 8"), "from 1 to 8"),
+        (sweep("s: 2, d: 8, nuerons: 4"), "did you mean 'neurons'"),
+        (sweep("s: 2, d: 8, oracle: modifed"), "did you mean 'modified_loss'"),
+        (sweep("s: 2, d: 2"), "d: must be at least 3"),
+        (sweep("s: 2, d: []"), "d: the list is empty"),
+        (sweep("s: 2, d: '1,024'"), "d: expected a number"),
+        (sweep("s: 2, d: true"), "d: expected a number"),
+        (sweep("s: 2, d: 8k^2"), "unknown variable 'k'"),
+        (sweep("s: 2, d: 8, eta: .nan"), "eta: expected a number"),
+        (sweep("s: 2, d: 8, runs: [2, 4]"), "runs: expected one value"),
+        (sweep("s: 2, d: 8, k: 0"), "k: must be at least 1"),
+        (sweep("s: 2, d: 8, k: 1.5"), "k: must be a whole number"),
+        (sweep("s: 2, d: 8, k: 9"), "k = 9 is more than d = 8"),
+        (sweep("s: 2, d: 8, k: 1, replicas: 4"), "need k ≥ 2"),
+        (sweep("s: 2, d: 8, prior: flat"), "prior does not apply"),
+        (sweep("s: 2, d: 8, perturb: false, replicas: 4"), "replicas does not apply"),
+        (sweep("s: 4, d: 8, link: hermite3"), "s does not apply"),
+        (sweep("s: 2, d: 8, sampler: projected"), "needs d > neurons + 1"),
+        (sweep("s: 2, d: 64, sampler: projected, replicas: 4"), "cannot serve literal replicas"),
+        (sweep("s: 5, d: 8, oracle: partial_trace"), "needs s* ≤ 4"),
+        (sweep("s: 2, d: 1e7"), "past the limit of 1,000,000"),
+        (sweep("s: 2, d: 1e4, k: 2"), "past the limit of 8,192"),
+        (sweep("s: 2, d: 8, budget: 1e20"), "budget: 1e+20 is past the limit"),
+        (sweep("s: 2, d: 8, n: d^20"), "n: 1152921504606846976 is past the limit"),
+        (sweep("s: 4, d: 256, oracle: batch_reuse, perturb: true"), "replicas (1048576)"),
+        (sweep(f"s: 2, d: {list(range(3, 203))}, eta: {list(range(1, 101))}"), "20,000 cells"),
+    ],
+)
+def test_bad_configs(read, text, message):
+    with pytest.raises(InputError, match=re.escape(message)):
+        read(text)
+
+
+def test_a_setting_goes_where_it_applies(read):
+    text = sweep("link: [wedge, hermite3], s: [2, 4], d: 20, perturb: [true, false], replicas: 4")
+    cells = {(e.cell.link, e.cell.s, e.cell.replicas) for e in read(text).entries}
+    links = [("wedge", 2), ("wedge", 4), ("hermite3", 1)]
+    assert cells == {(*link, replicas) for link in links for replicas in (4, None)}
+
+
+def test_d_tied_to_k(read):
+    entries = read(sweep("s: 2, k: [2, 3], d: 8k²")).entries
+    assert [(e.cell.k, e.cell.d, e.cell.prior) for e in entries] == [
+        (2, 32, "uniform"),
+        (3, 72, "uniform"),
+    ]
+
+
+def test_k_over_root_d_warns():
+    with pytest.warns(UserWarning, match="outside the theorem"):
+        single_cell({"s": 2, "d": 15, "k": 4})
+
+
+def test_agnostic_asks_for_a_quarter_on_even_binary_links():
+    cells = [single_cell({"s": s, "d": 20, "oracle": "agnostic"}) for s in (3, 4)]
+    assert [cell.success_fraction for cell in cells] == [0.5, 0.25]
+
+
+def test_a_broken_oracle_is_found_before_training(read, tmp_path):
+    (tmp_path / "mine.py").write_text("def psi(y, x):\n    return y / 0 * x\n")
+    with pytest.raises(InputError, match="not finite"):
+        read(sweep("s: 2, d: 8, oracle: 'mine.py:psi'"))
+
+
+def test_large_config_goes_further_than_the_default():
+    def reach(path):
+        furthest = {}
+        for entry in read_config([path]).entries:
+            cell = entry.cell
+            if (cell.link, cell.oracle, cell.perturb) == ("wedge", "modified_loss", True):
+                key = (cell.s, bool(cell.k))
+                furthest[key] = max(furthest.get(key, 0), cell.k or cell.d)
+        return furthest
+
+    large = reach(ROOT / "workflow/configs/large.yaml")
+    for (s, sparse), size in reach(ROOT / "config.yaml").items():
+        assert large[s, sparse] >= (2 if sparse else 8) * size
+
+
+def test_requests_follow_the_cell_and_the_attempt(read):
+    plan = Plan(read(sweep("s: 4, d: [32, 4096], budget: 1e12")))
+    small, large = plan.cells
+    assert (plan.group(small), plan.group(large)) == ("tiny", None)
+    assert plan.parts(small) == 1 < plan.parts(large)
+    assert plan.minutes(small, 1, "cell") < plan.minutes(large, 1, "part")
+    assert plan.minutes(large, 1, "part") < plan.minutes(large, 2, "part")
+    assert plan.megabytes(large, 1) < plan.megabytes(large, 2)

@@ -1,0 +1,9 @@
+# Cells beyond config.yaml on which the predicted n* is checked. Compare n_star with n_theory.
+seed: 0
+
+sweeps:
+  - {name: easy, link: wedge, s: [1, 2], d: [16, 32, 64], perturb: [true, false], runs: 48}
+  - {name: small, link: wedge, s: [3, 4, 5, 6], d: 16, perturb: [true, false], runs: 48}
+  - {name: hard, link: wedge, s: [7, 8], d: [16, 24], runs: 32}
+  - {name: poster, link: poster, d: [64, 128], perturb: false}
+  - {name: hermite, link: [hermite3, hermite4], d: [128, 512], perturb: false}
