@@ -41,7 +41,7 @@ def test_monotone_fit_is_isotonic_regression(rng):
 def test_intervals_cover_the_true_threshold(find, steepness):
     truths = np.geomspace(300, 3000, 100)
     found = [find(truth, steepness, seed=seed)[0] for seed, truth in enumerate(truths)]
-    assert np.mean([f.low <= t <= f.high for f, t in zip(found, truths, strict=True)]) >= 0.87
+    assert np.mean([f.low <= t <= f.high for f, t in zip(found, truths, strict=True)]) >= 0.9
     errors = np.log([one.value for one in found] / truths)
     assert abs(errors.mean()) < 0.2 / steepness
     assert np.median([np.log(one.high / one.low) for one in found]) < 3 / steepness

@@ -6,6 +6,7 @@ latency-wait: 60
 
 # Add your site's slurm_account and slurm_partition here.
 default-resources:
+  cpus_per_task: 1
   mem_mb: 1000 * attempt
   runtime: 15 * attempt
 

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import special
 
 from singleindex.model.arrays import Array
 
@@ -93,7 +94,10 @@ def estimate(curve: Curve, target: float, runs: int, rng: np.random.Generator) -
         value = math.exp(crossing(full, target)[0])
         if runs == 1:
             return Threshold("ok", value)
-        draws = crossing(full, target, rng)
+        # Few runs understate their own spread. Widen it by Student's t, for the two sizes
+        # on either side of the crossing.
+        widening = math.sqrt(runs / (runs - 1)) * special.stdtrit(2 * runs - 2, 0.975) / 1.96
+        draws = math.log(value) + widening * (crossing(full, target, rng) - math.log(value))
         low, high = np.exp(interval(draws))
         return Threshold("ok", value, min(low, value), max(high, value), draws)
     if side(curve[min(curve)], target) >= 0:

@@ -57,14 +57,14 @@ def _rough_threshold(cell: Cell) -> float:
         k = cell.k if cell.prior == "flat" else cell.k**0.65
         return (4 + 2 * k**s) * np.log(cell.d / cell.k + 3) / 3 / strength
     if s < 3:
-        escape = 0.0
-    elif cell.perturb or cell.oracle == "partial_trace":
-        escape = 0.08 * 2.0 ** (3 - s) * cell.d ** (s / 2)
+        return (5 if cell.is_baseline else 0.6) * cell.d / strength
+    if cell.perturb or cell.oracle == "partial_trace":
+        escape = 0.08 * 2.2 ** (3 - s) * cell.d ** (s / 2)
+        escape *= 1 + (0.4 * cell.d ** ((s - 1) / 2) / cell.replicas if cell.replicas else 0)
     else:
-        escape = 0.06 * (3.5 * tails) ** (3 - s) * cell.d ** (s - 1) / tails
-    return (2 * cell.d if s > 2 else cell.d / 2) / strength + escape / strength * (
-        10 if cell.is_baseline else 1
-    )
+        escape = 0.04 * (4.5 * tails) ** (3 - s) * cell.d ** (s - 1) / tails
+    slower = {"partial_trace": 4, "online_sgd": 4 * tails**2}.get(cell.oracle, 1)
+    return slower * (2 * cell.d + escape) / strength
 
 
 @lru_cache
@@ -95,4 +95,4 @@ def _per_step(cell: Cell) -> float:
     """Nanoseconds that do not grow with the batch."""
     if cell.oracle == "partial_trace":
         return 1e6 + (0 if cell.s % 2 else 0.06 * cell.d**3)
-    return 4e5 + cell.neurons * cell.d * (25 + 20 * (cell.replicas or 0))
+    return 4e5 + cell.neurons * cell.d * ((25 if cell.k else 45) + 20 * (cell.replicas or 0))
