@@ -25,7 +25,9 @@ def test_exponents(command):
 
 
 def test_train_writes_the_log_that_the_library_returns(command):
-    command("train --link wedge --s 2 --d 20 --n 1e3 --runs 3 --steps 4 --no-perturb --out a.parquet")
+    command(
+        "train --link wedge --s 2 --d 20 --n 1e3 --runs 3 --steps 4 --no-perturb --out a.parquet"
+    )
     log = read_log("a.parquet")
     assert log.equals(train(link="wedge", s=2, d=20, n=1000, runs=3, steps=4, perturb=False))
     assert list(log) == ["n", "run", "step", "neuron", "alignment"]

@@ -75,7 +75,9 @@ def test_numbers_depend_on_the_cell_alone(tmp_path):
     for cores, threads, config in ways:
         (folder := tmp_path / cores).mkdir()
         (folder / "config.yaml").write_text(config)
-        output = snakemake(folder, THRESHOLDS, "--cores", cores, env={"OPENBLAS_NUM_THREADS": threads})
+        output = snakemake(
+            folder, THRESHOLDS, "--cores", cores, env={"OPENBLAS_NUM_THREADS": threads}
+        )
         assert ("rule part:" in output) == (cores == "2")
         rows.append(set(tables(folder)["thresholds.csv"].splitlines()))
     assert rows[0] < rows[1]
