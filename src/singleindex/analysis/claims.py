@@ -58,6 +58,11 @@ def _link(one: Series) -> str:
     return LINK_NAMES.get(one["link"], f"wedge {one['s']}")
 
 
+def _sparse(one: Series) -> str:
+    d = one["d_rule"].replace("**", "^").replace("*", "·") or one["d"]
+    return f"{_link(one)}, {one['prior']} prior, d = {d}"
+
+
 def _smallest(fits: list[tuple[Series, Estimate]]) -> list[tuple[Series, Estimate]]:
     return sorted((fit for fit in fits if np.isfinite(fit[1][0])), key=lambda fit: fit[1][0])[:1]
 
@@ -144,7 +149,7 @@ def _sparse_theorem(fits: _Fits) -> Iterator[Claim]:
     for column, when in [("slope", "in 3 steps"), ("slope_first", "in 1 step")]:
         for one, found in fits.where("k", True, column, **paper):
             if column == "slope" or one["prior"] == "flat":
-                text = f"Sparse theorem, n = k^s* {when}: {_link(one)}, {one['prior']} prior"
+                text = f"Sparse theorem, n = k^s* {when}: {_sparse(one)}"
                 yield rate(text, one["s"], found, "k")
     for one, found in fits.where("d", True, "slope", **paper):
         text = (
@@ -152,4 +157,4 @@ def _sparse_theorem(fits: _Fits) -> Iterator[Claim]:
         )
         yield at_most(text, 0.4, found)
     for one, found in fits.where("k", True, "slope", prior="flat", **paper):
-        yield lower_bound(f"SQ methods need k^s*: {_link(one)}, flat prior", one["s"], found, "k")
+        yield lower_bound(f"SQ methods need k^s*: {_sparse(one)}", one["s"], found, "k")

@@ -10,7 +10,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
+from matplotlib.ticker import LogFormatterSciNotation, LogLocator, MaxNLocator, NullFormatter, StrMethodFormatter
 
 from singleindex.analysis.series import Series
 from singleindex.model.links import POSTER
@@ -79,15 +79,19 @@ def panels(count: int, columns: int = 3, height: float = 2.3) -> tuple[Figure, l
 
 
 def log_axes(axes: Axes, xlabel: str, ylabel: str, ticks: Iterable[float] | None = None) -> None:
-    """Logarithmic axes, with plain numbers along x: powers of 2, or the ticks given."""
+    """Logarithmic axes with plain numbers along x. Call it once the data are drawn."""
     axes.set(xscale="log", yscale="log", xlabel=xlabel, ylabel=ylabel)
-    if ticks is None:
-        axes.xaxis.set_major_locator(LogLocator(base=2, numticks=6))
-    else:
+    low, high = axes.get_xlim()
+    if ticks is not None:
         axes.set_xticks(sorted(set(ticks)))
+    elif high / low > 4:
+        axes.xaxis.set_major_locator(LogLocator(base=2, numticks=7))
+    else:
+        axes.xaxis.set_major_locator(MaxNLocator(4, integer=True))
     axes.xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
     axes.xaxis.set_minor_formatter(NullFormatter())
     axes.tick_params(axis="x", which="minor", length=0)
+    axes.yaxis.set_minor_formatter(LogFormatterSciNotation(minor_thresholds=(1, 0)))
 
 
 def numbers(column: pd.Series) -> Any:
