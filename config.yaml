@@ -17,7 +17,7 @@ sweeps:
   - name: phase
     link: x**2*exp(-x**2)
     d: [23, 32, 45, 64, 91, 128, 181, 256]
-    n: [32, 64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384, 32768, 65536]
+    n: [16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384, 32768, 65536]
     runs: 8
 
   # The rest of the dense theorem, at a batch size that is a fixed multiple of d^(s*/2).
@@ -28,7 +28,8 @@ sweeps:
   - {name: sparse-easy, link: wedge, s: [1, 2], k: [2, 3, 5, 8, 11], d: 8*k**2, prior: [uniform, flat], runs: 32}
   - {name: sparse-3, link: wedge, s: 3, k: [2, 3, 4, 6, 8], d: 8*k**2, prior: [uniform, flat], n: 30*k**3, runs: 32}
   - {name: sparse-4, link: wedge, s: 4, k: [2, 3, 4, 6], d: 8*k**2, prior: [uniform, flat], runs: 32}
-  - {name: fixed-k, link: wedge, s: [3, 4], k: 3, d: [16, 32, 64, 128, 256, 512], prior: flat, runs: 32}
+  - {name: crossing, link: wedge, s: [3, 4], k: 3, d: [16, 32, 64, 128, 256, 512], prior: flat, runs: 32}
+  - {name: fixed-k, link: wedge, s: [3, 4], k: 3, d: [128, 256, 512, 1024], prior: flat, runs: 32} # d ≥ 8k²
   # The closed form weights its replicas; literal ones are unweighted.
   - {name: weighting, link: wedge, s: [2, 3, 4], k: 3, d: 32, prior: flat, replicas: [null, 128], runs: 64}
 
@@ -37,10 +38,10 @@ sweeps:
   - {name: hermite-square, link: [hermite3, hermite4], d: [32, 128, 512, 2048], oracle: square_loss, perturb: [true, false], runs: 8, budget: 2e8}
   - {name: hermite-spectral, link: [hermite3, hermite4], d: [32, 128, 512, 2048], oracle: partial_trace, runs: 6}
   - {name: hermite3-online, link: hermite3, d: [32, 64, 128, 256], oracle: online_sgd, budget: 3e7}
-  - {name: hermite4-online, link: hermite4, d: [8, 16, 32], oracle: online_sgd, budget: 2e7}
+  - {name: hermite4-online, link: hermite4, d: [16, 23, 32], oracle: online_sgd, budget: 2e7}
   - {name: poster, link: x**2*exp(-x**2), d: [32, 64, 128, 256], oracle: [agnostic, square_loss, partial_trace], runs: 12}
   - {name: poster-vanilla, link: x**2*exp(-x**2), d: [23, 32, 64, 128], oracle: square_loss, perturb: false, runs: 8}
-  - {name: poster-reuse, link: x**2*exp(-x**2), d: [19, 23, 32, 45, 64], oracle: batch_reuse, runs: 8}
+  - {name: poster-reuse, link: x**2*exp(-x**2), d: [19, 23, 32, 45, 64, 91], oracle: batch_reuse, runs: 8}
   - {name: poster-online, link: x**2*exp(-x**2), d: [16, 23, 32, 45, 64], oracle: online_sgd, budget: 3e7}
 
   # Ablations.

@@ -49,6 +49,7 @@ def sweep(text):
         ("modified_loss", "Modified-Loss"),
         ("x**2", "x^2"),
         ("x**2", "x ** 2"),
+        ("x**2", "x\u00a0**\u00a02"),
         ("true", "Yes"),
         ("oracle", "Oracle"),
         ("seed", "\ufeffseed"),

@@ -41,7 +41,9 @@ def test_committed_tables_are_of_the_default_config():
 def test_results_page_shows_the_verdicts_of_the_committed_tables():
     found = claims(*map(committed, ["thresholds", "slopes", "fixed_n", "snr"]))
     assert found["verdict"].tolist() == committed("claims")["verdict"].tolist()
-    assert found["measured"].tolist() == pytest.approx(committed("claims")["measured"].tolist(), 1e-5)
+    assert found["measured"].tolist() == pytest.approx(
+        committed("claims")["measured"].tolist(), 1e-5
+    )
     blocks = page.blocks(committed("claims"), committed("comparisons"), {})
     text = (ROOT / "docs/results.md").read_text()
     assert blocks["claims"] in text

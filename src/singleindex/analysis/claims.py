@@ -152,9 +152,8 @@ def _sparse_theorem(fits: _Fits) -> Iterator[Claim]:
                 text = f"Sparse theorem, n = k^s* {when}: {_sparse(one)}"
                 yield rate(text, one["s"], found, "k")
     for one, found in fits.where("d", True, "slope", **paper):
-        text = (
-            f"Sparse theorem, d enters by a logarithm: slope in d at k = {one['k']}, {_link(one)}"
-        )
+        where = f"{_link(one)}, k = {one['k']}, d from {one.cells['d'].min()}"
+        text = f"Sparse theorem, d enters by a logarithm: slope in d, {where}"
         yield at_most(text, 0.4, found)
     for one, found in fits.where("k", True, "slope", prior="flat", **paper):
         yield lower_bound(f"SQ methods need k^s*: {_sparse(one)}", one["s"], found, "k")

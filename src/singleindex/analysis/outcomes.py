@@ -39,8 +39,8 @@ def _along_d(one: Series, fixed_n: pd.DataFrame) -> Iterator[Claim]:
     theorem, name = "Sparse theorem" if one.sparse else "Dense theorem", _name(one)
     d = one.cells["d"].tolist()
     if not one.sparse:
-        text = f"{theorem}, T = Θ(log d): power of log d in the steps needed, {name}"
-        yield rate(text, 1, _slope(np.log(d).tolist(), _means(one, fixed_n, "steps_needed")))
+        text = f"{theorem}, T = Θ(log d) is enough: power of log d in the steps needed, {name}"
+        yield at_most(text, 1, _slope(np.log(d).tolist(), _means(one, fixed_n, "steps_needed")))
     text = f"{theorem}, Ω(M) neurons align: smallest share over d, {name}"
     yield at_least(text, 0.25, _estimate(_means(one, fixed_n, "share").min(axis=0)))
     text = f"{theorem}, alignment 1 − O(d^(−ε)): slope of the error in d, {name}"

@@ -29,7 +29,7 @@ def sparse_scaling(cells: pd.DataFrame) -> list[Series]:
 
 
 def sparse_vs_dense(cells: pd.DataFrame) -> list[Series]:
-    return leading(one for one in all_series(cells[cells["prior"] != ""]) if one.axis == "d")
+    return [one for one in all_series(cells[cells["prior"] != ""]) if one.axis == "d"]
 
 
 def exponents(cells: pd.DataFrame) -> list[Series]:
@@ -49,7 +49,7 @@ def oracles(cells: pd.DataFrame) -> list[Series]:
     """Every dense series on each link where something other than `PAPER` was run."""
     series = dense(cells)
     links = {(one["link"], one["s"]) for one in series if not one.matches(**PAPER)}
-    return [one for one in series if (one["link"], one["s"]) in links]
+    return sorted((one for one in series if (one["link"], one["s"]) in links), key=lambda o: o["s"])
 
 
 def ablation(cells: pd.DataFrame) -> list[Series]:

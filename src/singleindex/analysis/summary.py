@@ -8,7 +8,7 @@ import numpy as np
 
 from singleindex.experiments.cell import Cell
 from singleindex.experiments.runs import Runs
-from singleindex.experiments.search import best_step_size, success_curve
+from singleindex.experiments.search import alignment_sizes, counted_neurons, success_curve
 from singleindex.experiments.threshold import Threshold, estimate
 from singleindex.learning.online_sgd import STEP_CONSTANTS
 from singleindex.learning.oracles import PILOT_LABELS
@@ -16,7 +16,7 @@ from singleindex.model.draws import generator
 
 Rows = list[dict[str, Any]]
 
-CURVE_COLUMNS = ["cell", "n", "runs", "success", "mean_alignment", "support_found"]
+CURVE_COLUMNS = ["cell", "n", "runs", "success", "mean_alignment", "support_found", "step_constant"]
 FIXED_COLUMNS = ["cell", "n", "run", "share", "error", "steps_needed"]
 TRAJECTORY_COLUMNS = ["cell", "n", "step", "q10", "q25", "median", "q75", "q90"]
 
@@ -36,7 +36,6 @@ def summarize(cell: Cell, runs: Runs) -> Summary:
     last, first = after(-1), after(1) if cell.k else Threshold("")
     pilot = PILOT_LABELS if cell.oracle == "agnostic" else 0
     sparsities = [run.effective_sparsity or math.nan for run in runs.values()]
-    online = cell.oracle == "online_sgd"
     columns = {
         "n_star": last.value,
         "n_low": last.low,
@@ -49,7 +48,6 @@ def summarize(cell: Cell, runs: Runs) -> Summary:
         "n_first_low": first.low,
         "n_first_high": first.high,
         "effective_sparsity": float(np.median(sparsities)),
-        "step_constant": STEP_CONSTANTS[best_step_size(cell, runs)] if online else math.nan,
         "search_samples": sum(n * cell.steps + pilot for n, _ in runs),
     }
     return Summary(last, first, columns)
@@ -57,13 +55,14 @@ def summarize(cell: Cell, runs: Runs) -> Summary:
 
 def curve_rows(cell: Cell, runs: Runs) -> Rows:
     """The final state at each batch size that was tried."""
-    neurons = best_step_size(cell, runs) if cell.oracle == "online_sgd" else slice(None)
     rows = []
-    for n, shares in success_curve(cell, runs).items():
-        group = [runs[n, run] for run in range(len(shares))]
-        alignment = np.mean([np.abs(run.alignment[-1, neurons]) for run in group])
-        found = [math.nan if run.support_found is None else run.support_found[-1] for run in group]
-        values = (cell.name, n, len(group), shares.mean(), alignment, np.mean(found))
+    for n, sizes in alignment_sizes(runs).items():
+        neurons = counted_neurons(cell, sizes)
+        constant = STEP_CONSTANTS[neurons].item() if cell.oracle == "online_sgd" else math.nan
+        supports = [runs[n, run].support_found for run in range(len(sizes))]
+        found = np.mean([math.nan if one is None else one[-1] for one in supports])
+        success = np.mean(sizes[:, neurons] >= cell.success_level)
+        values = (cell.name, n, len(sizes), success, sizes[:, neurons].mean(), found, constant)
         rows.append(dict(zip(CURVE_COLUMNS, values, strict=True)))
     return rows
 

@@ -15,6 +15,7 @@ import numpy as np
 from singleindex.experiments.cell import Cell
 from singleindex.experiments.runs import Runs, simulate
 from singleindex.experiments.threshold import Curve, crossing, side
+from singleindex.model.arrays import Array
 
 _FINEST_RATIO = 1.06
 _LARGEST_RISE = 0.4
@@ -23,18 +24,27 @@ _FIRST_STEP_REACH = 16  # the first sparse step is followed this far past the la
 
 def success_curve(cell: Cell, runs: Runs, step: int = -1) -> Curve:
     """The share of neurons with |alignment| at the success level, for each size and run."""
-    columns = [best_step_size(cell, runs)] if cell.oracle == "online_sgd" else slice(None)
-    shares: dict[int, list[float]] = {}
+    curve = {}
+    for n, sizes in alignment_sizes(runs, step).items():
+        success = sizes >= cell.success_level
+        curve[n] = success[:, counted_neurons(cell, sizes)].mean(axis=1)
+    return curve
+
+
+def alignment_sizes(runs: Runs, step: int = -1) -> dict[int, Array]:
+    """|alignment| after that step, as (run, neuron), for each batch size."""
+    rows: dict[int, list[Array]] = {}
     for (n, _), run in sorted(runs.items()):
-        success = np.abs(run.alignment[step, columns]) >= cell.success_level
-        shares.setdefault(n, []).append(float(success.mean()))
-    return {n: np.array(values) for n, values in shares.items()}
+        rows.setdefault(n, []).append(run.alignment[step])
+    return {n: np.abs(group) for n, group in rows.items()}
 
 
-def best_step_size(cell: Cell, runs: Runs) -> int:
-    """Which of online SGD's step sizes, logged as its neurons, succeeded most often."""
-    wins = [np.abs(run.alignment[-1]) >= cell.success_level for run in runs.values()]
-    return int(np.sum(wins, axis=0).argmax())
+def counted_neurons(cell: Cell, sizes: Array) -> slice:
+    """All of them, except that online SGD's are step sizes, of which the best at this n counts."""
+    if cell.oracle != "online_sgd":
+        return slice(None)
+    best = int((sizes >= cell.success_level).sum(axis=0).argmax())
+    return slice(best, best + 1)
 
 
 def _rung(index: int) -> int:

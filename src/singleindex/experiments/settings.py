@@ -3,6 +3,7 @@
 import math
 import re
 import reprlib
+import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any
@@ -28,12 +29,11 @@ def word(typed: object) -> str:
 
 
 def text(value: object) -> str:
-    """One printable line."""
-    if isinstance(value, list | dict) or not str(value).strip():
-        raise InputError(f"expected some text, but got {reprlib.repr(value)}")
-    if not str(value).strip().isprintable():
-        raise InputError(f"{reprlib.repr(value)} must be one line of printable text")
-    return str(value).strip()
+    """One line, with any run of white space as one space."""
+    line = "" if isinstance(value, list | dict) else " ".join(str(value).split())
+    if not line or any(unicodedata.category(c) in ("Cc", "Cs") for c in line):
+        raise InputError(f"expected a line of text, but got {reprlib.repr(value)}")
+    return line
 
 
 def number(value: Any, low: float = 0, high: float = math.inf, inclusive: bool = False) -> float:

@@ -2,7 +2,7 @@
 
     θ ← normalize(θ + δ ψ(y, x) (z − xθ)),    x = ⟨θ, z⟩,    δ = c/√(n d)
 
-Every constant c in `STEP_CONSTANTS` is run, and the tables report the best: a choice in the
+Every constant c in `STEP_CONSTANTS` is run, and the best at each n counts: a choice in the
 baseline's favour.
 """
 

@@ -49,7 +49,7 @@ def plot(tables: Tables) -> Figure:
             axes.axvline(_papers_value(here[0]), linestyle=":", color=style.GREY)
             keys.append(style.line_key("the paper's value", ":", style.GREY))
         style.log_axes(axes, _LABELS[setting], style.BATCH_LABEL)
-        axes.xaxis.set_major_formatter("{x:.4g}")
+        axes.xaxis.set_major_formatter(lambda x, _: f"{x:.0f}" if x >= 100 else f"{x:.3g}")
         axes.margins(y=0.15)
         if setting == "degree":
             axes.set_xscale("linear")
@@ -62,6 +62,8 @@ def _name(one: Series) -> str:
     parts = [style.link_label(one["link"], one["s"]), f"$d={one['d']}$"]
     parts += [f"$k={one['k']}$"] if one.sparse else []
     parts += [] if one["oracle"] == "modified_loss" else [style.plain(one["oracle"])]
+    shown = ("", one.axis, "flip_sign")  # by the axis and by the marker's fill
+    parts += [style.plain(p) for p in one["variant"].split(", ") if p.split("=")[0] not in shown]
     return ", ".join(parts + ([] if one["perturb"] else ["unperturbed"]))
 
 

@@ -6,6 +6,7 @@ from matplotlib.figure import Figure
 
 from singleindex.analysis import selection
 from singleindex.analysis.series import Series
+from singleindex.experiments.settings import BASELINES
 from singleindex.plots import style
 from singleindex.plots.draw import Tables
 
@@ -28,17 +29,23 @@ def plot(tables: Tables) -> Figure:
             style.points(
                 axes, one.cells, "d", _TOTAL, color=colour, marker=marker, filled=one["perturb"]
             )
+            found = one.cells.dropna(subset="total_samples")  # a faint band leads the eye
+            axes.plot(
+                style.numbers(found["d"]), found["total_samples"], color=colour, lw=3, alpha=0.15
+            )
             known = one.cells.dropna(subset="n_theory")
             if len(known) > 1:
                 axes.plot(
                     style.numbers(known["d"]), known["n_theory"] * known["steps"], color=colour
                 )
                 predicted = [style.line_key("predicted")]
-            parts = [one["oracle"], "perturbed" if one["perturb"] else "", one["variant"]]
+            how = "perturbed" if one["perturb"] else "unperturbed"
+            parts = [one["oracle"], "" if one["oracle"] in BASELINES else how, one["variant"]]
             label = style.plain(", ".join(filter(None, parts)))
             keys.append(style.point_key(label, marker, one["perturb"], colour))
         _references(axes, here)
         style.log_axes(axes, "dimension $d$", "total samples" if axes is panels[0] else "")
+        axes.margins(y=0.08)
         axes.set_title(style.link_label(link, s))
     slopes = style.line_key("reference slope, any height", ":", style.GREY)
     style.legend(figure, [*keys, *predicted, slopes, *style.bound_key(series)], columns=3)

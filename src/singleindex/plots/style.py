@@ -10,7 +10,13 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import LogFormatterSciNotation, LogLocator, MaxNLocator, NullFormatter, StrMethodFormatter
+from matplotlib.ticker import (
+    LogFormatterSciNotation,
+    LogLocator,
+    MaxNLocator,
+    NullFormatter,
+    StrMethodFormatter,
+)
 
 from singleindex.analysis.series import Series
 from singleindex.model.links import POSTER
@@ -85,7 +91,7 @@ def log_axes(axes: Axes, xlabel: str, ylabel: str, ticks: Iterable[float] | None
     if ticks is not None:
         axes.set_xticks(sorted(set(ticks)))
     elif high / low > 4:
-        axes.xaxis.set_major_locator(LogLocator(base=2, numticks=7))
+        axes.xaxis.set_major_locator(LogLocator(base=2, numticks=5))
     else:
         axes.xaxis.set_major_locator(MaxNLocator(4, integer=True))
     axes.xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
@@ -110,15 +116,15 @@ def points(
 ) -> None:
     """Measurements with their intervals. Where only one end is known, an arrow from that bound."""
     at, value, low, high = (numbers(cells[name]) for name in (x, *columns))
-    look: dict[str, Any] = {"color": color, "marker": marker, "mfc": color if filled else "white"}
+    look: dict[str, Any] = {"color": color, "marker": marker, "linestyle": "none", "zorder": 4}
+    if not filled:  # larger and behind, so that it shows where it coincides with a filled one
+        look |= {"mfc": "white", "markersize": 5, "zorder": 3}
     known = ~np.isnan(value)
     errors = np.nan_to_num([value - low, high - value]).clip(0)[:, known]
-    axes.errorbar(
-        at[known], value[known], errors, linestyle="none", elinewidth=0.8, zorder=3, **look
-    )
+    axes.errorbar(at[known], value[known], errors, elinewidth=0.8, **look)
     for bound, direction in [(low, 1), (high, -1)]:
         only = ~known & ~np.isnan(bound)
-        axes.plot(at[only], bound[only], linestyle="none", zorder=3, **look)
+        axes.plot(at[only], bound[only], **look)
         for place in zip(at[only], bound[only], strict=True):
             arrow = {"arrowstyle": "<-", "color": color, "lw": 0.8, "shrinkA": 0, "shrinkB": 2}
             axes.annotate(

@@ -21,7 +21,7 @@ def plot(tables: Tables) -> Figure:
         axes.plot(rows["step"], rows["median"], "o-", color=colour, markersize=2.5)
         axes.axhline(cell["success_level"], linestyle=":", color=style.GREY)
         relative = f" $={n / cell['n_star']:.2f}\\,n^*$" if cell["status"] == "ok" else ""
-        axes.set(title=f"$n$ = {n:,}{relative}", xlabel="step", ylim=(0, 1))
+        axes.set(title=f"$n$ = {n:,}{relative}", xlabel="step", ylim=(0, 1.02))
         axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
     panels[0].set_ylabel(r"alignment $|\langle\theta,\theta^*\rangle|$")
     sparsity = f", $k={cell['k']}$" if cell["prior"] else ""
