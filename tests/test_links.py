@@ -59,10 +59,11 @@ def test_noise_weakens_the_signal_and_keeps_the_exponent(rng):
     assert link(np.zeros(10**5), rng).std() == pytest.approx(2, rel=0.02)
 
 
-def test_sampling_noise_of_a_random_link_is_not_taken_for_signal():
-    found = exponents(f"{ROOT}/examples/links.py:noisy_phase")
+def test_sampling_noise_of_a_random_link_is_not_taken_for_signal(tmp_path):
+    (tmp_path / "mine.py").write_text("def f(x, rng): return x**2 + rng.standard_normal(x.shape)")
+    found = exponents(f"{tmp_path}/mine.py:f")
     assert found["generative"] == 2
-    assert found["lambda2"][0] < 3e-5
+    assert found["lambda2"][0] < 1e-5
 
 
 def test_a_value_near_the_tolerance_is_called_out():

@@ -29,7 +29,9 @@ def test_smoke_config_runs_every_rule_and_the_report(tmp_path):
 
     snakemake(tmp_path, "--configfile", SMOKE, "--report", tmp_path / "report.html")
     report = (tmp_path / "report.html").read_text()
-    assert all(word in report for word in ["claims.csv", "sparse_scaling.png", "job_minutes"])
+    assert all(
+        word in report for word in ["claims.csv", "sparse_scaling.png", "job_minutes", "numpy "]
+    )
 
 
 def test_only_what_changed_is_trained(tmp_path):

@@ -98,7 +98,7 @@ def make_cell(given: Mapping[str, Any], seed: int = 0, folder: Path = Path()) ->
 
     # On two-valued labels half of the agnostic neurons get the wrong sign, and stall for even s*.
     stalls = oracle == "agnostic" and not k and s % 2 == 0 and link.binary
-    cheap = sampler == "projected" and oracle not in BASELINES
+    cheap = (sampler == "projected" or d <= 64) and not (k or replicas or oracle in BASELINES)
     cell = Cell(
         link=value["link"],
         s=s,
