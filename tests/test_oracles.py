@@ -109,6 +109,12 @@ def test_assumption_1(link, oracle, high_pass, perturbed, unperturbed):
     assert (found["exponent"], found["exponent_unperturbed"]) == (perturbed, unperturbed)
 
 
+def test_an_oracle_may_change_its_argument(tmp_path):
+    (tmp_path / "mine.py").write_text("def centre(y):\n    y -= 1\n    return y\n")
+    found = check("x**2", f"{tmp_path}/mine.py:centre")
+    assert found["correlation"] == pytest.approx(1, abs=1e-3)
+
+
 def test_check_shows_the_sign_and_a_missing_signal():
     assert check("wedge", "modified_loss", s=4)["correlation"] == pytest.approx(0.1107**0.5, 1e-3)
     assert check("wedge", "modified_loss", s=4, flip_sign=True)["correlation"] < 0

@@ -81,7 +81,8 @@ def _built_in(name: str, link: Link) -> Oracle:
 def _users_own(function: Callable[..., Any], arguments: int, link: Link) -> Oracle:
     if arguments == 2:
         return GeneralOracle(function, spectrum(link))
-    return HermiteOracle(lambda y: np.asarray(function(y), float), spectrum(link).generative - 1)
+    degree = spectrum(link).generative - 1  # the function gets a copy, which it may change
+    return HermiteOracle(lambda y: np.asarray(function(y.copy()), float), degree)
 
 
 def simulate(

@@ -88,7 +88,8 @@ class Search:
         cell = self.cell
         for size in self.bracket():
             self.measure(size, range(cell.runs))
-        for step in [-1, 1] if cell.k else [-1]:
+        # Sizes added for the first sparse step can reopen the ends of the last step's curve.
+        for step in [-1, 1, -1] if cell.k else [-1]:
             reach = _FIRST_STEP_REACH * max(self.runs)[0] if step == 1 else math.inf
             while (n := self._next_size(step)) and n <= reach and self._affordable([n], cell.runs):
                 self.measure(n, range(cell.runs))
