@@ -18,10 +18,10 @@ sweeps:
     link: x**2*exp(-x**2)
     d: [23, 32, 45, 64, 91, 128, 181, 256]
     n: [16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384, 32768, 65536]
-    runs: 8
+    runs: 16
 
   # The rest of the dense theorem, at a batch size that is a fixed multiple of d^(s*/2).
-  - {name: theorem, link: wedge, s: [3, 4], d: [16, 32, 64, 128, 256, 512], n: 2*d**(s/2), runs: 12}
+  - {name: theorem, link: wedge, s: [3, 4], d: [16, 32, 64, 128, 256], n: 2*d**(s/2), runs: 12}
   - {name: width, link: wedge, s: 4, d: 128, neurons: [4, 16, 64], n: 2*d**2, runs: 12}
 
   # The sparse theorem, along the edge of k = o(√d), and then at fixed k.
