@@ -23,11 +23,13 @@ rule all:
         logs=LOGS,
         tables=["results/claims.csv", "results/predictions.csv"],
         figures=FIGURES,
+        report_pages="results/report/claims.html",
 
 
 include: "workflow/rules/training.smk"
 include: "workflow/rules/tables.smk"
 include: "workflow/rules/figures.smk"
+include: "workflow/rules/report.smk"
 
 
 onsuccess:

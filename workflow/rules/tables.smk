@@ -3,10 +3,6 @@
 CAPTIONS = Path(workflow.basedir, "workflow/captions")
 
 
-localrules:
-    verdicts,
-
-
 def reported(name):
     return report(f"results/{name}.csv", caption=f"../captions/{name}.rst", category="Tables")
 
@@ -70,5 +66,6 @@ rule verdicts:
         comparisons=reported("comparisons"),
     log:
         "logs/verdicts.log",
+    localrule: True
     shell:
         "{PYTHON:q} reporting verdicts {CAPTIONS:q} > {log} 2>&1"

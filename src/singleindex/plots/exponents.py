@@ -21,11 +21,10 @@ def plot(tables: Tables) -> Figure:
         for one, (label, marker, filled) in looks.items():
             if sparse:
                 marker, filled = style.MARKERS[2 + labels.index(label) % 8], one["prior"] == "flat"
-            shift = 0.3 * (labels.index(label) + 0.5) / len(labels) - 0.15
-            fit = pd.DataFrame([one.fit(tables("slopes"))]).assign(x=one["s"] + shift)
+            fit = pd.DataFrame([one.fit(tables("slopes"))])
             columns = ("slope", "slope_low", "slope_high")
             colour = style.colour(one["s"])
-            style.points(axes, fit, "x", columns, color=colour, marker=marker, filled=filled)
+            style.points(axes, fit, "s", columns, color=colour, marker=marker, filled=filled)
             keys.append(style.point_key(f"measured, {label}", marker, filled))
 
         s = np.arange(1, max(3, *(one["s"] for one in series)) + 1)

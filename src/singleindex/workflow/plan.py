@@ -2,7 +2,9 @@
 
 import json
 import math
+import platform
 from functools import cached_property
+from importlib.metadata import version
 from pathlib import Path
 
 from singleindex.analysis import selection
@@ -68,6 +70,12 @@ class Plan:
     def theory_request(self) -> str:
         return _request("theory", {"wedges": self._wedges, "seed": self.config.seed})
 
+    @cached_property
+    def about_request(self) -> str:
+        packages = ["singleindex", "snakemake", "numpy", "scipy", "pandas", "pyarrow", "matplotlib"]
+        versions = {"Python": platform.python_version()} | {p: version(p) for p in packages}
+        return _request("about", {"config": self.config.document, "versions": versions})
+
 
 def _request(name: str, content: object) -> str:
     """Write what a job is asked to do to a file, so that no text of the user's reaches a shell.
@@ -75,9 +83,9 @@ def _request(name: str, content: object) -> str:
     The path is a hash of the content and the code. A rule that has it as an input reruns when
     either changes, even in a fresh clone, where Snakemake has no record of earlier settings.
     """
-    text = json.dumps(content)
-    version = code(*_SIMULATION_AND_THEORY, "analysis/*.py").encode()
-    path = Path(".snakemake/singleindex", f"{name}-{digest(text.encode(), version)}.json")
+    text = json.dumps(content, default=str)
+    sources = code(*_SIMULATION_AND_THEORY, "analysis/*.py").encode()
+    path = Path(".snakemake/singleindex", f"{name}-{digest(text.encode(), sources)}.json")
     if not path.exists():
         write_text(path, text)
     return path.as_posix()

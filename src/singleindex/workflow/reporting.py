@@ -1,9 +1,12 @@
 """The jobs that make tables and figures. Paths are relative to the project's folder."""
 
+import html
+import io
 import json
 from pathlib import Path
 
 import pandas as pd
+from ruamel.yaml import YAML
 
 from singleindex.analysis import page, selection
 from singleindex.analysis.aggregate import aggregate
@@ -18,6 +21,10 @@ from singleindex.workflow.training import requested_cell
 
 _RESULTS = Path("results")
 _PAGE = Path("docs/results.md")
+_HTML_HEAD = """<!doctype html><meta charset="utf-8"><style>
+body { font: 14px sans-serif; margin: 1em }
+td, th { padding: 3px 10px; text-align: left; border-bottom: 1px solid #ddd }
+</style>"""
 
 
 def _read(name: str) -> pd.DataFrame:
@@ -60,6 +67,19 @@ def verdicts(captions: str) -> None:
         }
         blocks = page.blocks(_read("claims"), _read("comparisons"), texts)
         write_text(_PAGE, page.fill(_PAGE.read_text(encoding="utf-8"), blocks))
+
+
+def report_pages(request: str) -> None:
+    """The claims, the config and the versions, as pages that Snakemake's report can show."""
+    about, config = json.loads(Path(request).read_text()), io.StringIO()
+    YAML().dump(about["config"], config)
+    versions = ", ".join(f"{name} {number}" for name, number in about["versions"].items())
+    pages = {
+        "claims": _read("claims").to_html(index=False, border=0, na_rep="", float_format="%.2f"),
+        "config": f"<p>{html.escape(versions)}</p><pre>{html.escape(config.getvalue())}</pre>",
+    }
+    for name, body in pages.items():
+        write_text(_RESULTS / "report" / f"{name}.html", _HTML_HEAD + body)
 
 
 def figures(*names: str) -> None:

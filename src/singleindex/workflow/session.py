@@ -1,20 +1,15 @@
 """The start and the end of a Snakemake run: the config, the lock, and what the user is told."""
 
 import fcntl
-import io
 import os
-import platform
 import sys
 import time
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from ruamel.yaml import YAML
-
 from singleindex.analysis.selection import FIGURES
 from singleindex.errors import InputError, plain_warnings
-from singleindex.experiments.config import Config, read_config
+from singleindex.experiments.config import read_config
 from singleindex.workflow.plan import Plan
 
 _STARTED = time.time()
@@ -31,21 +26,10 @@ def start(workflow: Any) -> Plan:
             config = read_config(paths, workflow.config_settings.config)
         if workflow.is_main_process and not workflow.output_settings.dryrun:
             _lock()
-        workflow.config.update(_for_the_report(config))
         return Plan(config)
     except InputError as error:
         print(f"error: {error}", file=sys.stderr, flush=True)
         os._exit(2)  # Snakemake would wrap any exception, SystemExit too, in a traceback
-
-
-def _for_the_report(config: Config) -> dict[str, str]:
-    """Text for workflow/captions/workflow.rst. Snakemake's report shows neither by itself."""
-    packages = ["singleindex", "snakemake", "numpy", "scipy", "pandas", "pyarrow", "matplotlib"]
-    versions = [f"Python {platform.python_version()}", *(f"{p} {version(p)}" for p in packages)]
-    yaml, text = YAML(typ="safe", pure=True), io.StringIO()
-    yaml.representer.sort_base_mapping_type_on_output = False
-    yaml.dump(config.document, text)
-    return {"as_yaml": text.getvalue(), "versions": ", ".join(versions)}
 
 
 def _lock() -> None:
