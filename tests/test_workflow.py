@@ -29,9 +29,10 @@ def test_smoke_config_runs_every_rule_and_the_report(tmp_path):
 
     snakemake(tmp_path, "--configfile", SMOKE, "--report", tmp_path / "report.html")
     report = (tmp_path / "report.html").read_text()
-    assert all(
-        word in report for word in ["claims.csv", "sparse_scaling.png", "job_minutes", "numpy "]
-    )
+    assert all(name in report for name in ["claims.html", "config.html", "sparse_scaling.png"])
+    about = (tmp_path / "results/report/config.html").read_text()
+    assert "job_minutes: 0.04" in about
+    assert f"pandas {pd.__version__}" in about
 
 
 def test_only_what_changed_is_trained(tmp_path):
@@ -97,7 +98,7 @@ def test_a_fresh_clone_does_not_take_committed_tables_as_current(tmp_path):
 
 def test_examples_with_awkward_names(tmp_path):
     """Users' own links and oracles run, and their text is never taken for code."""
-    name, file = """=é $(touch hacked) "a" 'b' {c}/../d""", r"é {x} $\bad{$ `touch hacked`.py"
+    name, file = """=é <b> $(touch hacked) "a" 'b' {c}/../d""", r"é {x} $\bad{$ `touch hacked`.py"
     shutil.copytree(ROOT / "examples", tmp_path, dirs_exist_ok=True)
     (tmp_path / "links.py").rename(tmp_path / file)
     config = (tmp_path / "config.yaml").read_text()
@@ -111,6 +112,7 @@ def test_examples_with_awkward_names(tmp_path):
     drawn = {path.stem for path in tmp_path.glob("figures/*.pdf")}
     assert drawn == {"dense_scaling", "exponents", "oracles", "trajectories"}
     assert not list(tmp_path.rglob("hacked"))
+    assert "é &lt;b&gt;" in (tmp_path / "results/report/config.html").read_text()
 
 
 @pytest.mark.parametrize("where", ["config.yaml", "other.yaml"])

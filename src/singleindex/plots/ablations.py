@@ -2,7 +2,7 @@
 
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import LogLocator, MaxNLocator
 
 from singleindex.analysis import selection
 from singleindex.analysis.series import Series
@@ -51,6 +51,8 @@ def plot(tables: Tables) -> Figure:
         style.log_axes(axes, _LABELS[setting], style.BATCH_LABEL)
         axes.xaxis.set_major_formatter(lambda x, _: f"{x:.0f}" if x >= 100 else f"{x:.3g}")
         axes.margins(y=0.15)
+        if setting == "eta":
+            axes.xaxis.set_major_locator(LogLocator(base=2, numticks=9))
         if setting == "degree":
             axes.set_xscale("linear")
             axes.xaxis.set_major_locator(MaxNLocator(integer=True))

@@ -72,7 +72,9 @@ def verdicts(captions: str) -> None:
 def report_pages(request: str) -> None:
     """The claims, the config and the versions, as pages that Snakemake's report can show."""
     about, config = json.loads(Path(request).read_text()), io.StringIO()
-    YAML().dump(about["config"], config)
+    yaml = YAML()
+    yaml.default_flow_style = None  # a list of numbers on one line
+    yaml.dump(about["config"], config)
     versions = ", ".join(f"{name} {number}" for name, number in about["versions"].items())
     pages = {
         "claims": _read("claims").to_html(index=False, border=0, na_rep="", float_format="%.2f"),
