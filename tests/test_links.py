@@ -101,7 +101,14 @@ def test_bad_links(link, message):
 
 @pytest.mark.parametrize(
     ("typed", "value"),
-    [("-x^2", -9), ("2x²+1", 19), ("1e-1x", 0.3), ("log2(x+1)", 2), ("2^-1", 0.5)],
+    [
+        ("-x^2", -9),
+        ("2x²+1", 19),
+        ("1e-1x", 0.3),
+        ("log2(x+1)", 2),
+        ("2^-1", 0.5),
+        ("np.sqrt(3*x)", 3),
+    ],
 )
 def test_formulas_as_people_write_them(typed, value):
     assert Expression(typed, ["x"])(x=3.0) == pytest.approx(value)

@@ -49,6 +49,7 @@ def test_intervals_cover_the_true_threshold(find, steepness):
 
 def test_a_threshold_under_the_first_guess(find):
     assert find(6)[0].value == pytest.approx(6, rel=0.3)
+    assert np.nanmin([find(4, 1, runs=2, seed=seed)[0].low for seed in range(20)]) >= 1
     assert find(0.01)[0].status == "trivial"
 
 

@@ -7,3 +7,4 @@ sweeps:
   - {name: hard, link: wedge, s: [7, 8], d: [16, 24], runs: 32}
   - {name: poster, link: poster, d: [64, 128], perturb: false}
   - {name: hermite, link: [hermite3, hermite4], d: [128, 512], perturb: false}
+  - {name: vanilla, link: hermite4, oracle: square_loss, d: 2048, perturb: false, runs: 8}

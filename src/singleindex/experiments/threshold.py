@@ -98,6 +98,7 @@ def estimate(curve: Curve, target: float, runs: int, rng: np.random.Generator) -
         # on either side of the crossing.
         widening = math.sqrt(runs / (runs - 1)) * special.stdtrit(2 * runs - 2, 0.975) / 1.96
         draws = math.log(value) + widening * (crossing(full, target, rng) - math.log(value))
+        draws = draws.clip(0)  # no batch is smaller than one sample
         low, high = np.exp(interval(draws))
         return Threshold("ok", value, min(low, value), max(high, value), draws)
     if side(curve[min(curve)], target) >= 0:

@@ -43,6 +43,7 @@ _OPERATORS: dict[type, Callable[..., Any]] = {
 }
 _NODES = (ast.BinOp, ast.UnaryOp, ast.Compare, ast.Call, ast.Name, ast.Load, *_OPERATORS)
 _TYPOGRAPHY = str.maketrans({"^": "**", "²": "**2", "³": "**3", "−": "-", "×": "*", "·": "*"})
+_MODULE_PREFIX = re.compile(r"\b(?:np|numpy|math)\.")
 _NUMBER_BEFORE_NAME = re.compile(r"(?<![\w.])(?>\d+\.?\d*(?:[eE][-+]?\d+)?) *(?=[A-Za-z(])")
 
 
@@ -57,7 +58,8 @@ class Expression:
     def __init__(self, typed: str, variables: Sequence[str]) -> None:
         if len(typed) > MAX_LENGTH:
             raise InputError(f"a formula can have at most {MAX_LENGTH} characters")
-        source = _NUMBER_BEFORE_NAME.sub(r"\g<0>*", typed.translate(_TYPOGRAPHY)).strip()
+        source = _MODULE_PREFIX.sub("", typed.translate(_TYPOGRAPHY))
+        source = _NUMBER_BEFORE_NAME.sub(r"\g<0>*", source).strip()
         try:
             self._tree = ast.parse(source, mode="eval").body
             _check(self._tree, typed, variables)
