@@ -11,7 +11,7 @@ sweeps:
   - {name: unperturbed-3, link: wedge, s: 3, d: [64, 128, 256, 512], perturb: false, runs: 16}
   - {name: unperturbed-4, link: wedge, s: 4, d: [32, 64, 128, 256], perturb: false, runs: 8}
   - {name: unperturbed-5, link: wedge, s: 5, d: [16, 22, 30, 40], perturb: false, runs: 16}
-  - {name: unperturbed-6, link: wedge, s: 6, d: [10, 13, 18], perturb: false, runs: 8}
+  - {name: unperturbed-6, link: wedge, s: 6, d: [10, 13, 18, 24], perturb: false, runs: 8}
 
   # The poster's link over a grid of (d, n).
   - name: phase
