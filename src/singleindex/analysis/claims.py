@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from singleindex.analysis import outcomes
-from singleindex.analysis.comparisons import LINK_NAMES, ratio
+from singleindex.analysis.comparisons import LINK_NAMES, link_in_words, ratio
 from singleindex.analysis.series import Series, ablations, all_series, leading
 from singleindex.analysis.slopes import Estimate, slope
 from singleindex.analysis.verdicts import Claim, at_most, exactly, lower_bound, rate
@@ -54,13 +54,9 @@ class _Fits:
         ]
 
 
-def _link(one: Series) -> str:
-    return LINK_NAMES.get(one["link"], f"wedge {one['s']}")
-
-
 def _sparse(one: Series) -> str:
     d = one["d_rule"].replace("**", "^").replace("*", "·") or one["d"]
-    return f"{_link(one)}, {one['prior']} prior, d = {d}"
+    return f"{link_in_words(one)}, {one['prior']} prior, d = {d}"
 
 
 def _smallest(fits: list[tuple[Series, Estimate]]) -> list[tuple[Series, Estimate]]:
@@ -69,15 +65,17 @@ def _smallest(fits: list[tuple[Series, Estimate]]) -> list[tuple[Series, Estimat
 
 def _background(fits: _Fits, cells: pd.DataFrame) -> Iterator[Claim]:
     for one, found in _smallest(fits.where()):
-        text = f"Any method needs n = Ω(d): smallest slope ({one['oracle']}, {_link(one)})"
+        text = f"Any method needs n = Ω(d): smallest slope ({one['oracle']}, {link_in_words(one)})"
         yield lower_bound(text, 1, found)
     for one, found in fits.where(oracle="online_sgd"):
-        text = f"Online SGD takes d^(k*−1): {_link(one)}"
+        text = f"Online SGD takes d^(k*−1): {link_in_words(one)}"
         yield rate(text, max(1, one["information_exponent"] - 1), found)
     for one, found in fits.where(oracle="square_loss", perturb=True):
         half = max(1, one["information_exponent"] / 2)
-        yield rate(f"Landscape smoothing takes d^(k*/2): {_link(one)}", half, found)
-        yield lower_bound(f"CSQ methods need d^(k*/2): smoothing, {_link(one)}", half, found)
+        yield rate(f"Landscape smoothing takes d^(k*/2): {link_in_words(one)}", half, found)
+        yield lower_bound(
+            f"CSQ methods need d^(k*/2): smoothing, {link_in_words(one)}", half, found
+        )
     for link in ("hermite3", "hermite4"):
         for oracle in ("batch_reuse", "modified_loss"):
             for _, found in fits.where(link=link, oracle=oracle)[:1]:
@@ -103,23 +101,25 @@ def _vanilla(fits: _Fits, snr: pd.DataFrame) -> Iterator[Claim]:
             yield rate(text, s, (value, value - error, value + error))
     for one, found in fits.where(oracle="modified_loss", perturb=False):
         if one["s"] > 2:
-            yield rate(f"Without perturbation n = d^(s*−1): {_link(one)}", one["s"] - 1, found)
+            yield rate(
+                f"Without perturbation n = d^(s*−1): {link_in_words(one)}", one["s"] - 1, found
+            )
     for one, found in fits.where(oracle="square_loss", perturb=False):
-        text = f"Batched SGD on the square loss takes d^(k*−1): {_link(one)}"
+        text = f"Batched SGD on the square loss takes d^(k*−1): {link_in_words(one)}"
         yield rate(text, max(1, one["information_exponent"] - 1), found)
 
 
 def _dense_theorem(fits: _Fits) -> Iterator[Claim]:
     for one, found in fits.where(oracle="modified_loss", perturb=True):
         if one["link"] in ("wedge", POSTER):
-            text = f"Dense theorem, n = d^(s*/2) and no less than d: {_link(one)}"
+            text = f"Dense theorem, n = d^(s*/2) and no less than d: {link_in_words(one)}"
             yield rate(text, max(1, one["s"] / 2), found)
     for one, found in fits.where(oracle="agnostic", perturb=True):
-        text = f"Dense theorem, without knowing the link: agnostic, {_link(one)}"
+        text = f"Dense theorem, without knowing the link: agnostic, {link_in_words(one)}"
         yield rate(text, max(1, one["s"] / 2), found)
     for one, found in fits.where(oracle="batch_reuse", link=POSTER):
         how = "perturbed" if one["perturb"] else "unperturbed"
-        yield rate(f"Batch reuse (our σ′, {how}) reaches d^(s*/2): {_link(one)}", 2, found)
+        yield rate(f"Batch reuse (our σ′, {how}) reaches d^(s*/2): {link_in_words(one)}", 2, found)
 
 
 def _constants(cells: pd.DataFrame) -> Iterator[Claim]:
@@ -128,19 +128,19 @@ def _constants(cells: pd.DataFrame) -> Iterator[Claim]:
     for one in ablations(cells, "gamma"):
         rows = one.cells
         for _, row in rows[np.isclose(rows["gamma"], one["d"] ** -0.25)].iterrows():
-            text = f"γ = d^(−1/4) is near the best: n* over the smallest, {_link(one)}"
+            text = f"γ = d^(−1/4) is near the best: n* over the smallest, {link_in_words(one)}"
             yield at_most(text, 2, ratio(row, rows.loc[rows["n_star"].idxmin()]))
     for one in ablations(cells, "replicas"):
         closed = one.cells.iloc[-1]
         enough = one.cells["replicas"].fillna(0) >= one["d"] ** ((one["s"] + 1) / 2)
         if pd.isna(closed["replicas"]) and enough.any():
-            text = f"L = d^((s*+1)/2) is enough: n* over that of L = ∞, {_link(one)}"
+            text = f"L = d^((s*+1)/2) is enough: n* over that of L = ∞, {link_in_words(one)}"
             yield at_most(text, 2, ratio(one.cells[enough].iloc[0], closed))
     for one in ablations(cells, "eta"):
         rows = one.cells[one.cells["eta"] >= 2]
         if len(rows) > 1 and not one["flip_sign"]:
             worst, best = (rows.loc[i] for i in (rows["n_star"].idxmax(), rows["n_star"].idxmin()))
-            text = f"Any η ≥ 2 will do: largest n* over smallest, {_link(one)}"
+            text = f"Any η ≥ 2 will do: largest n* over smallest, {link_in_words(one)}"
             yield at_most(text, 2, ratio(worst, best))
 
 
@@ -152,7 +152,7 @@ def _sparse_theorem(fits: _Fits) -> Iterator[Claim]:
                 text = f"Sparse theorem, n = k^s* {when}: {_sparse(one)}"
                 yield rate(text, one["s"], found, "k")
     for one, found in fits.where("d", True, "slope", **paper):
-        where = f"{_link(one)}, k = {one['k']}, d from {one.cells['d'].min()}"
+        where = f"{link_in_words(one)}, k = {one['k']}, d from {one.cells['d'].min()}"
         text = f"Sparse theorem, d enters by a logarithm: slope in d, {where}"
         yield at_most(text, 0.4, found)
     for one, found in fits.where("k", True, "slope", prior="flat", **paper):

@@ -4,12 +4,17 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from singleindex.analysis.series import ablations
+from singleindex.analysis.series import Series, ablations
 from singleindex.analysis.slopes import Estimate
 from singleindex.model.links import POSTER
 
 COLUMNS = ["comparison", "ratio", "low", "high"]
 LINK_NAMES = {"hermite3": "hermite3", "hermite4": "hermite4", POSTER: "the poster's link"}
+
+
+def link_in_words(one: Series) -> str:
+    """The name of a series' built-in link, as claims and comparisons give it."""
+    return LINK_NAMES.get(one["link"], f"wedge {one['s']}")
 
 
 def ratio(top: pd.Series, bottom: pd.Series) -> Estimate:
@@ -43,7 +48,7 @@ def _comparisons(thresholds: pd.DataFrame) -> Iterator[tuple[str, Estimate]]:
     for one in ablations(found[(found["prior"] != "") & (found["link"] == "wedge")], "replicas"):
         closed, literal = one.cells.iloc[-1], one.cells.iloc[-2]  # no L sorts last
         if pd.isna(closed["replicas"]):
-            where = f"wedge {one['s']}, k = {one['k']}, d = {one['d']}"
+            where = f"{link_in_words(one)}, k = {one['k']}, d = {one['d']}"
             text = f"Weighted closed form / {literal['replicas']} unweighted replicas, {where}"
             yield text, ratio(closed, literal)
 

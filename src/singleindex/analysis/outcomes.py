@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from singleindex.analysis.comparisons import LINK_NAMES
+from singleindex.analysis.comparisons import link_in_words
 from singleindex.analysis.series import Series, all_series
 from singleindex.analysis.slopes import UNKNOWN, Estimate, slope
 from singleindex.analysis.verdicts import Claim, at_least, at_most, rate
@@ -48,7 +48,7 @@ def _along_d(one: Series, fixed_n: pd.DataFrame) -> Iterator[Claim]:
 
 
 def _name(one: Series) -> str:
-    link = LINK_NAMES.get(one["link"], f"wedge {one['s']}")
+    link = link_in_words(one)
     return f"{link}, {one['prior']} prior" if one.sparse else link
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from singleindex.errors import InputError
 from singleindex.experiments.cell import Cell
-from singleindex.experiments.defaults import DEFAULTS, make_cell
+from singleindex.experiments.defaults import make_cell
 from singleindex.experiments.runs import make_oracle
 from singleindex.learning.oracles import HermiteOracle
 from singleindex.model.draws import generator
@@ -69,23 +69,13 @@ def has_held(cell: Cell) -> bool:
 
     It fails where n is small or the labels are heavy-tailed, as ḡ is then far from Gaussian.
     """
-    try:
-        transform_of(cell)
-    except InputError:
+    if cell.d < _HELD_FROM.get(cell.link, {}).get(cell.oracle, math.inf):
         return False
-    usual = {
-        "noise": 0,
-        "steps": math.ceil(2 * math.log2(cell.d)),
-        "success_level": DEFAULTS["success_level"],
-        "success_fraction": 0.5,
-    }
+    usual = make_cell({key: getattr(cell, key) for key in ("link", "s", "d", "oracle", "perturb")})
+    keys = ["k", "replicas", "degree", "noise", "steps", "success_level", "success_fraction"]
     if cell.link != "wedge":  # only wedges have been tried at other values of these
-        gamma = cell.d**-0.25 if cell.perturb else 0
-        usual |= {"eta": DEFAULTS["eta"], "flip_sign": False, "gamma": gamma}
-    held_from = _HELD_FROM.get(cell.link, {}).get(cell.oracle, math.inf)
-    return cell.d >= held_from and all(
-        math.isclose(getattr(cell, key) or 0, value) for key, value in usual.items()
-    )
+        keys += ["eta", "flip_sign", "gamma"]
+    return all(math.isclose(getattr(cell, key) or 0, getattr(usual, key) or 0) for key in keys)
 
 
 def wedge_curve(s: int, perturb: bool) -> list[dict[str, object]]:

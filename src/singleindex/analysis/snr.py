@@ -23,11 +23,10 @@ _MAX_SAMPLES = 3 * 10**7  # points that would need more are left out
 
 def snr_rows(s: int, perturb: bool, seed: int) -> list[dict[str, Any]]:
     """The rows of `snr.csv` for one wedge."""
+    cells = {d: make_cell({"s": s, "d": d, "perturb": perturb}, seed) for d in _DIMENSIONS}
+    transform = transform_of(cells[_DIMENSIONS[0]])  # the same at every d
     rows = []
-    for d in _DIMENSIONS:
-        cell = make_cell({"s": s, "d": d, "perturb": perturb}, seed)
-        if d == _DIMENSIONS[0]:
-            transform = transform_of(cell)
+    for d, cell in cells.items():
         row = {"s": s, "perturb": perturb, "d": d, "snr_theory": snr(transform, d, cell.gamma)}
         at = moments(transform, d, cell.gamma, np.array([d**-0.5]))
         samples = max(10**5, math.ceil((at.e_e / (_RELATIVE_ERROR * at.mean) ** 2).item()))

@@ -54,7 +54,7 @@ def read_config(paths: Sequence[Path], overrides: Mapping[str, Any] | None = Non
         document |= part
     document |= _mapping(dict(overrides or {}), known)
 
-    seed = settings.named("seed", lambda value: settings.whole(value, 0), document.get("seed", 0))
+    seed = _seed(document.get("seed", 0))
     minutes = settings.named("job_minutes", settings.number, document.get("job_minutes", 30))
     if not isinstance(document.get("sweeps"), list) or not document["sweeps"]:
         raise InputError("sweeps: expected a list of sweeps, each starting with '- name: …'")
@@ -66,6 +66,10 @@ def read_config(paths: Sequence[Path], overrides: Mapping[str, Any] | None = Non
         except InputError as error:
             raise InputError(f"sweep {name!r}: {error}") from None
     return Config(entries, seed, minutes, document)
+
+
+def _seed(typed: object) -> int:
+    return settings.named("seed", lambda value: settings.whole(value, 0), typed)
 
 
 def _load(path: Path) -> object:
@@ -160,7 +164,6 @@ def expand(
         )
         d_rule = kept["d"] if isinstance(kept["d"], str) and "k" in kept["d"] else ""
         entries.setdefault(cell, Entry(name, cell, variant, d_rule))
-    used |= {"perturb"} if False in axes.get("perturb", []) else set()
     for key in sorted(unused.keys() - used):
         raise InputError(f"{key} does not apply: {unused[key]}")
     return list(entries.values())
@@ -169,7 +172,7 @@ def expand(
 def single_cell(typed: Mapping[str, object], limits: bool = True) -> Cell:
     """The one cell that these settings describe, as a command or a notebook gives them."""
     given = _mapping(dict(typed), ["seed", *settings.READERS])
-    seed = settings.named("seed", lambda value: settings.whole(value, 0), given.pop("seed", 0))
+    seed = _seed(given.pop("seed", 0))
     entries = expand("", read_axes(given), seed, Path(), limits)
     if len(entries) > 1:
         raise InputError("give one value for each setting; grids belong in a config file")
