@@ -1,0 +1,50 @@
+"""One small cell on every path gives the log that it gave before.
+
+After a change that is meant to move numbers, `python tests/test_golden.py NAME…` writes those anew.
+"""
+
+import os
+import sys
+
+import numpy as np
+import pytest
+from helpers import ROOT
+
+from singleindex import read_log, train
+
+GOLDEN = ROOT / "tests/golden"
+SHORT = {"d": 12, "steps": 2, "neurons": 3}
+CELLS = {
+    "projected": {"s": 4, **SHORT},
+    "unperturbed": {"link": "hermite3", "oracle": "square_loss", "perturb": False, **SHORT},
+    "explicit": {"s": 3, "sampler": "explicit", **SHORT},
+    "replicas": {"s": 3, "replicas": 5, **SHORT},
+    "sparse": {"s": 3, "d": 12, "k": 2},
+    "sparse_replicas": {"s": 2, "d": 12, "k": 2, "replicas": 4, "prior": "flat"},
+    "agnostic": {"link": "poster", "oracle": "agnostic", **SHORT},
+    "batch_reuse": {"link": "hermite4", "oracle": "batch_reuse", **SHORT},
+    "online_sgd": {"link": "tanh(x)", "oracle": "online_sgd", "d": 12},
+    "partial_trace": {"s": 3, "oracle": "partial_trace", "d": 12},
+    "own": {
+        "link": "examples/links.py:noisy_phase",
+        "oracle": "examples/oracles.py:squashed",
+        **SHORT,
+    },
+}
+
+
+def log(name, out=None):
+    return train(**CELLS[name], n=600, runs=2, out=out)
+
+
+@pytest.mark.parametrize("name", CELLS)
+def test_log_is_the_golden_one(name, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    golden = read_log(GOLDEN / f"{name}.parquet")
+    assert np.allclose(log(name)[list(golden)], golden, atol=2e-3, equal_nan=True)
+
+
+if __name__ == "__main__":
+    os.chdir(ROOT)
+    for name in sys.argv[1:] or CELLS:
+        log(name, GOLDEN / f"{name}.parquet")
