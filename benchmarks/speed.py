@@ -12,15 +12,16 @@ from functools import partial
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from singleindex.learning.gradients import explicit_gradient, projected_gradient
-from singleindex.learning.oracles import modified_loss
-from singleindex.learning.perturbation import ClosedForm, Replicas
-from singleindex.learning.sparse import SparseClosedForm, train_sparse
+from singleindex.methods.parts.gradients import explicit_gradient
+from singleindex.methods.parts.oracles import modified_loss
+from singleindex.methods.parts.perturbation import ClosedForm, Replicas
+from singleindex.methods.parts.sparse import SparseClosedForm, train_sparse
 from singleindex.model.arrays import uniform_on_sphere
 from singleindex.model.draws import generator, normals
 from singleindex.model.links import make_link
 from singleindex.model.spectrum import spectrum
-from singleindex.model.teacher import Teacher, sparse_signal
+from singleindex.simulation.projected import projected_gradient
+from singleindex.simulation.teacher import Teacher, sparse_signal
 
 S, NEURONS = 4, 16
 LINK = make_link("wedge", S)
@@ -50,7 +51,7 @@ def dense_step(d: int, n: int, projected: bool = False, replicas: int = 0) -> Wo
     theta = uniform_on_sphere((NEURONS, d), rng)
     closed = ClosedForm(ORACLE, d, d**-0.25)
     if projected:
-        return partial(projected_gradient, theta, teacher.project, closed, n, rng)
+        return partial(projected_gradient, theta, teacher, closed, n, rng)
     perturbation = Replicas(ORACLE, d**-0.25, replicas) if replicas else closed
     return partial(explicit_gradient, theta, teacher.sample, perturbation, n, rng)
 

@@ -9,14 +9,15 @@ from helpers import analysed, assert_same_mean
 from scipy import special
 
 from singleindex import train
-from singleindex.learning.gradients import explicit_gradient, projected_gradient
-from singleindex.learning.oracles import HermiteOracle, modified_loss
-from singleindex.learning.perturbation import ClosedForm, Replicas, Unperturbed
+from singleindex.methods.parts.gradients import explicit_gradient
+from singleindex.methods.parts.oracles import HermiteOracle, modified_loss
+from singleindex.methods.parts.perturbation import ClosedForm, Replicas, Unperturbed
 from singleindex.model.arrays import normalize, uniform_on_sphere
 from singleindex.model.draws import normals
 from singleindex.model.hermite import hermite
 from singleindex.model.smoothing import SmoothedHermite, replica_moment
-from singleindex.model.teacher import Teacher
+from singleindex.simulation.projected import projected_gradient
+from singleindex.simulation.teacher import Teacher
 
 
 def test_explicit_gradient_is_the_posters_formula(rng):
@@ -82,7 +83,7 @@ def test_projected_gradient_has_the_explicit_mean_and_covariance(s, perturb, rng
         np.array([gradient(theta, source, perturbation, 200, rng).ravel() for _ in range(2000)])
         for gradient, source in [
             (explicit_gradient, teacher.sample),
-            (projected_gradient, teacher.project),
+            (projected_gradient, teacher),
         ]
     ]
     assert_same_mean(*draws)
@@ -95,7 +96,7 @@ def test_projected_gradient_when_neurons_coincide(rng):
     teacher = Teacher(uniform_on_sphere((30,), rng), link, rng)
     oracle = HermiteOracle(lambda y: hermite(3, y), 2)
     theta = np.tile(teacher.signal, (4, 1))
-    gradient = projected_gradient(theta, teacher.project, Unperturbed(oracle), 10**5, rng)
+    gradient = projected_gradient(theta, teacher, Unperturbed(oracle), 10**5, rng)
     assert np.allclose(gradient, np.sqrt(3) * theta, atol=0.1)
 
 

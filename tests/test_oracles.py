@@ -4,9 +4,9 @@ from helpers import analysed
 from scipy import integrate
 
 from singleindex import check
-from singleindex.learning import oracles
-from singleindex.learning.gradients import explicit_gradient
-from singleindex.learning.perturbation import ClosedForm, Replicas, Unperturbed
+from singleindex.methods.parts import oracles
+from singleindex.methods.parts.gradients import explicit_gradient
+from singleindex.methods.parts.perturbation import ClosedForm, Replicas, Unperturbed
 from singleindex.model.arrays import uniform_on_sphere
 from singleindex.model.draws import normals
 from singleindex.model.hermite import hermite

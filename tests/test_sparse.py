@@ -5,9 +5,9 @@ import pytest
 from helpers import assert_same_mean
 
 from singleindex import train
-from singleindex.learning import sparse
-from singleindex.learning.oracles import HermiteOracle
-from singleindex.learning.perturbation import Replicas
+from singleindex.methods.parts import sparse
+from singleindex.methods.parts.oracles import HermiteOracle
+from singleindex.methods.parts.perturbation import Replicas
 from singleindex.model.arrays import normalize
 from singleindex.model.draws import normals
 

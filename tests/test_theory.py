@@ -7,7 +7,7 @@ from singleindex.analysis.predictions import transform_of
 from singleindex.analysis.snr import measure_snr
 from singleindex.experiments.config import single_cell
 from singleindex.experiments.runs import make_oracle, make_perturbation
-from singleindex.model.teacher import Teacher
+from singleindex.simulation.teacher import Teacher
 from singleindex.theory.moments import moments, snr
 
 

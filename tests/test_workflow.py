@@ -60,7 +60,7 @@ def test_only_what_changed_is_trained(tmp_path):
     assert planned() == (0, True)
     edit("mine.py")
     assert planned() == (1, True)
-    edit("code/singleindex/learning/sparse.py")
+    edit("code/singleindex/methods/parts/sparse.py")
     assert planned() == (2, True)
     edit("code/singleindex/model/links.py")
     assert planned() == (4, True)

@@ -9,7 +9,7 @@ from singleindex.errors import InputError
 from singleindex.experiments.cell import Cell
 from singleindex.experiments.defaults import make_cell
 from singleindex.experiments.runs import make_oracle
-from singleindex.learning.oracles import HermiteOracle
+from singleindex.methods.parts.oracles import HermiteOracle
 from singleindex.model.draws import generator
 from singleindex.model.links import POSTER
 from singleindex.model.spectrum import spectrum

@@ -9,8 +9,8 @@ from singleindex.analysis.predictions import transform_of
 from singleindex.experiments.cell import Cell
 from singleindex.experiments.defaults import make_cell
 from singleindex.experiments.runs import make_oracle, make_perturbation
-from singleindex.learning.gradients import chunks
-from singleindex.learning.perturbation import ClosedForm, Unperturbed
+from singleindex.methods.parts.gradients import chunks
+from singleindex.methods.parts.perturbation import ClosedForm, Unperturbed
 from singleindex.model.draws import centred_chi_square, generator, normals
 from singleindex.theory.moments import moments, snr
 

@@ -10,8 +10,8 @@ from singleindex.experiments.cell import Cell
 from singleindex.experiments.runs import Runs
 from singleindex.experiments.search import alignment_sizes, counted_neurons, success_curve
 from singleindex.experiments.threshold import Threshold, estimate
-from singleindex.learning.online_sgd import STEP_CONSTANTS
-from singleindex.learning.oracles import PILOT_LABELS
+from singleindex.methods.online_sgd import STEP_CONSTANTS
+from singleindex.methods.parts.oracles import PILOT_LABELS
 from singleindex.model.draws import generator
 
 Rows = list[dict[str, Any]]

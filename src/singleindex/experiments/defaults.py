@@ -12,7 +12,8 @@ from singleindex.errors import InputError
 from singleindex.experiments.cell import Cell
 from singleindex.experiments.runs import make_oracle
 from singleindex.experiments.settings import BASELINES, MAX_SAMPLES, work_out
-from singleindex.learning import online_sgd, partial_trace, sparse
+from singleindex.methods import online_sgd, partial_trace
+from singleindex.methods.parts import sparse
 from singleindex.model import userfiles
 from singleindex.model.draws import generator
 from singleindex.model.hermite import MAX_DEGREE

@@ -10,12 +10,13 @@ from threadpoolctl import threadpool_limits
 
 from singleindex.errors import InputError
 from singleindex.experiments.cell import Cell
-from singleindex.learning import online_sgd, oracles, sparse
-from singleindex.learning.dense import train_dense
-from singleindex.learning.gradients import explicit_gradient, projected_gradient
-from singleindex.learning.oracles import GeneralOracle, HermiteOracle, Oracle
-from singleindex.learning.partial_trace import partial_trace
-from singleindex.learning.perturbation import (
+from singleindex.methods import online_sgd
+from singleindex.methods.dense import train_dense
+from singleindex.methods.partial_trace import partial_trace
+from singleindex.methods.parts import oracles, sparse
+from singleindex.methods.parts.gradients import explicit_gradient
+from singleindex.methods.parts.oracles import GeneralOracle, HermiteOracle, Oracle
+from singleindex.methods.parts.perturbation import (
     ClosedForm,
     Perturbation,
     Replicas,
@@ -27,7 +28,8 @@ from singleindex.model.arrays import Array, uniform_on_sphere
 from singleindex.model.draws import generator
 from singleindex.model.links import Link
 from singleindex.model.spectrum import spectrum
-from singleindex.model.teacher import Teacher, sparse_signal
+from singleindex.simulation.projected import projected_gradient
+from singleindex.simulation.teacher import Teacher, sparse_signal
 
 _FROM_LINK: dict[str, Callable[..., Oracle]] = {
     "square_loss": oracles.square_loss,
@@ -121,7 +123,7 @@ def _gradient(cell: Cell, batch_size: int, teacher: Teacher) -> Callable[[Array]
     if cell.sampler == "explicit":
         return lambda theta: explicit_gradient(theta, teacher.sample, perturbation, batch_size, rng)
     assert isinstance(perturbation, Unperturbed | ClosedForm)
-    return lambda theta: projected_gradient(theta, teacher.project, perturbation, batch_size, rng)
+    return lambda theta: projected_gradient(theta, teacher, perturbation, batch_size, rng)
 
 
 def _dense_run(cell: Cell, batch_size: int, rng: np.random.Generator, tick: Tick) -> Run:

@@ -13,7 +13,7 @@ from singleindex.model import userfiles
 from singleindex.model.expressions import Expression
 from singleindex.model.hermite import MAX_DEGREE
 from singleindex.model.links import link_name
-from singleindex.model.teacher import PRIORS
+from singleindex.simulation.teacher import PRIORS
 
 NETWORK_ORACLES = ("square_loss", "modified_loss", "agnostic", "batch_reuse")
 BASELINES = ("online_sgd", "partial_trace")

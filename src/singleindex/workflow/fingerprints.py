@@ -10,7 +10,7 @@ from singleindex.model import userfiles
 _PACKAGE = Path(__file__).parents[1]
 _SIMULATION = (
     "model/*.py",
-    *(f"learning/{name}.py" for name in ("oracles", "perturbation", "gradients")),
+    *(f"methods/parts/{name}.py" for name in ("oracles", "perturbation", "gradients")),
     *(f"experiments/{name}.py" for name in ("cell", "runs", "search", "threshold", "logs")),
 )
 
@@ -29,6 +29,6 @@ def code(*patterns: str) -> str:
 def log_key(cell: Cell) -> str:
     """The name of a cell's log. It changes with the cell's settings and the code that it runs."""
     learner = cell.oracle if cell.is_baseline else "sparse" if cell.k else "dense"
-    ours = code(*_SIMULATION, f"learning/{learner}.py").encode()
+    ours = code(*_SIMULATION, f"methods/**/{learner}.py").encode()
     theirs = (userfiles.source(reference, cell.folder) for reference in cell.user_references)
     return f"{cell.name}-{digest(ours, *theirs)}"

@@ -16,7 +16,7 @@ from singleindex.workflow.fingerprints import code, digest, log_key
 
 _TINY_SECONDS = 20
 _MAX_PARTS = 200
-_SIMULATION_AND_THEORY = ("model/*.py", "learning/*.py", "theory/*.py", "experiments/*.py")
+_SIMULATION_AND_THEORY = ("model/*.py", "methods/**/*.py", "theory/*.py", "experiments/*.py")
 
 
 class Plan:

@@ -11,12 +11,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from singleindex.learning.gradients import chunks
-from singleindex.learning.oracles import HermiteOracle
+from singleindex.methods.parts.gradients import Sampler, chunks
+from singleindex.methods.parts.oracles import HermiteOracle
 from singleindex.model.arrays import Array, normalize, uniform_on_sphere
 from singleindex.model.hermite import hermite
 from singleindex.model.links import Link
-from singleindex.model.teacher import Sampler
 
 STEP_CONSTANTS = 2.0 ** np.arange(-4, 4)
 

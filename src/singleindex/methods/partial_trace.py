@@ -9,11 +9,10 @@ leaves a vector or a matrix. Up to multiples of the identity, a sample adds T(y)
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from singleindex.learning.gradients import chunk_rows, chunks, explicit_gradient
-from singleindex.learning.oracles import HermiteOracle
-from singleindex.learning.perturbation import Unperturbed
+from singleindex.methods.parts.gradients import Sampler, chunk_rows, chunks, explicit_gradient
+from singleindex.methods.parts.oracles import HermiteOracle
+from singleindex.methods.parts.perturbation import Unperturbed
 from singleindex.model.arrays import Array, normalize
-from singleindex.model.teacher import Sampler
 
 MAX_EXPONENT = 4
 _POWER_STEPS = 3

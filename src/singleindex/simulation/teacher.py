@@ -1,6 +1,5 @@
 """The hidden direction θ*, and the samples that it labels."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,9 +9,6 @@ from singleindex.model.draws import normals
 from singleindex.model.links import Link
 
 PRIORS = ("uniform", "flat")
-
-Sampler = Callable[[int], tuple[Array, Array]]
-"""Gives that many fresh samples: inputs and labels. It is all that a learner gets."""
 
 
 def sparse_signal(dimension: int, sparsity: int, prior: str, rng: np.random.Generator) -> Array:
@@ -36,16 +32,3 @@ class Teacher:
         """z (count, d) in float32, and y (count,)."""
         z = normals((count, len(self.signal)), self.rng)
         return z, self.link(z @ self.signal.astype(np.float32), self.rng)
-
-    def project(self, theta: Array) -> tuple[Array, Sampler]:
-        """An orthonormal basis Q (d, M+1) that spans the neurons and θ*, and samples within it.
-
-        The sampler gives u = Qᵀz, as (M+1, count), and y.
-        """
-        basis, triangle = np.linalg.qr(np.vstack([self.signal, theta]).T)
-
-        def sample(count: int) -> tuple[Array, Array]:
-            u = normals((basis.shape[1], count), self.rng)
-            return u, self.link(float(triangle[0, 0]) * u[0], self.rng)
-
-        return basis, sample

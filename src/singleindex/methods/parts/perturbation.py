@@ -6,7 +6,7 @@ from typing import Protocol
 
 import numpy as np
 
-from singleindex.learning.oracles import HermiteOracle, Oracle
+from singleindex.methods.parts.oracles import HermiteOracle, Oracle
 from singleindex.model.arrays import Array, normalize
 from singleindex.model.draws import normals
 from singleindex.model.smoothing import SmoothedHermite, replica_moment

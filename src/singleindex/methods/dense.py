@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from singleindex.learning.gradients import Gradient
+from singleindex.methods.parts.gradients import Gradient
 from singleindex.model.arrays import Array, normalize, uniform_on_sphere
 
 

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from singleindex.learning.gradients import Gradient
-from singleindex.learning.oracles import HermiteOracle, Oracle
-from singleindex.learning.perturbation import Response
+from singleindex.methods.parts.gradients import Gradient
+from singleindex.methods.parts.oracles import HermiteOracle, Oracle
+from singleindex.methods.parts.perturbation import Response
 from singleindex.model.arrays import Array, normalize, uniform_on_sphere
 from singleindex.model.hermite import hermite
 

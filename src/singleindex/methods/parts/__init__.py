@@ -1,0 +1,1 @@
+"""What methods share: oracles, perturbations and batch gradients."""

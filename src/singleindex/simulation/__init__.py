@@ -1,0 +1,1 @@
+"""The side that knows θ*: samples, projected batches, counting and scoring."""
