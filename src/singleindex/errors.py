@@ -14,6 +14,10 @@ class InputError(ValueError):
         super().__init__(" ".join(message.split()))
 
 
+class TooLarge(InputError):
+    """A batch that would not fit in memory. The search for n* stops below it."""
+
+
 def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:
     """The error for a name that is not among `known`, with the nearest one that is.
 

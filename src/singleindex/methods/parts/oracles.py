@@ -95,16 +95,24 @@ def bounded_loss(link: Spectrum) -> HermiteOracle:
     return HermiteOracle(lambda y: link.zeta(s, y).clip(-bound, bound) - mean, s - 1)
 
 
+def rank_features(labels: Array) -> tuple[Array, Array, Array]:
+    """The distinct labels, their counts, and cos(π j F(y)) less its mean for j = 1..4 [ours].
+
+    F is the mid-rank. The features are (4, distinct labels).
+    """
+    distinct, counts = np.unique(labels, return_counts=True)
+    rank = (np.cumsum(counts) - counts / 2) / len(labels)
+    features = np.cos(np.pi * np.outer(np.arange(1, 5), rank))
+    return distinct, counts, features - (features @ counts / len(labels))[:, None]
+
+
 def agnostic(pilot: Array, degree: int, neurons: int, rng: np.random.Generator) -> HermiteOracle:
     """The modified loss for a learner that knows s*, but not the link [ours].
 
-    Neuron m has T_m(y) = Σ_{j=1..4} c_mj cos(π j F(y)) less its mean, with c standard normal.
-    F(y) is the mid-rank of the pilot label nearest to y.
+    Neuron m has T_m = ⟨c_m, the rank features of the nearest pilot label⟩, with c standard normal.
     """
-    labels, counts = np.unique(pilot, return_counts=True)
-    rank = (np.cumsum(counts) - counts / 2) / len(pilot)
-    table = rng.standard_normal((neurons, 4)) @ np.cos(np.pi * np.outer(np.arange(1, 5), rank))
-    table = (table - (table @ counts / len(pilot))[:, None]).astype(np.float32)
+    labels, _, features = rank_features(pilot)
+    table = (rng.standard_normal((neurons, len(features))) @ features).astype(np.float32)
     edges = (labels[1:] + labels[:-1]) / 2
     return HermiteOracle(lambda y: table.take(edges.searchsorted(y), axis=1), degree)
 
