@@ -1,47 +1,85 @@
-"""The public functions. `settings` are the keys of a sweep (docs/config.md), one value each."""
+"""The public functions. They import the trainer and pandas only once they need them."""
 
+import inspect
 import os
+import textwrap
 import warnings
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from singleindex.analysis.predictions import diagnosis, has_held, predicted_threshold
 from singleindex.errors import InputError
-from singleindex.experiments import settings as readers
+from singleindex.experiments import predictions, readers
 from singleindex.experiments.cell import Cell
-from singleindex.experiments.config import single_cell
-from singleindex.experiments.runs import Runs, simulate
-from singleindex.model.links import make_link
-from singleindex.model.spectrum import spectrum
+from singleindex.experiments.settings import SETTINGS, describe
+from singleindex.experiments.sweeps import single_cell, sweep_of
+from singleindex.model.scores import Runs
 
 if TYPE_CHECKING:
     import pandas as pd
 
+    from singleindex.results import Results
+
+Part = str | Callable[..., Any]
+"""A link, an oracle or a method: a name, a formula, `file.py:function`, or a callable."""
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
 _MAX_PREDICTED_DIMENSION = 10**9
+_MAX_PREDICTED_SPARSITY = 4096
+
+LINK_KEYS = ("link", "s", "information", "noise")
+CHECK_KEYS = (*LINK_KEYS, "oracle", "degree", "flip_sign")
+PREDICT_KEYS = (
+    *(*CHECK_KEYS, "perturb", "d", "k", "prior", "steps", "eta", "gamma"),
+    *("success_level", "success_fraction"),
+)
+ALL_KEYS = (*SETTINGS, "seed")
 
 
-def exponents(link: str, *, s: int | None = None, noise: float = 0.0) -> dict[str, Any]:
+def _documented(keys: Iterable[str]) -> Callable[[_Function], _Function]:
+    """Add these settings to a docstring, from the schema."""
+    head = "Settings (a link, an oracle or a method may also be a Python callable):"
+    lines = [textwrap.fill(f"{key}: {describe(key)}", 92, subsequent_indent="    ") for key in keys]
+    listing = textwrap.indent("\n".join(lines), "    ")
+
+    def document(function: _Function) -> _Function:
+        function.__doc__ = f"{inspect.cleandoc(function.__doc__ or '')}\n\n{head}\n{listing}"
+        return function
+
+    return document
+
+
+@_documented(LINK_KEYS)
+def exponents(
+    link: Part,
+    *,
+    s: int | None = None,
+    noise: float = 0.0,
+    information: int | None = None,
+    d: int | None = None,
+) -> dict[str, Any]:
     """A link's `generative` and `information` exponents, and `lambda2`, λ_s² from s = 1.
 
-    `information` is None if it is past the highest degree in `lambda2`.
+    `information` is None if it is past the highest degree in `lambda2`. Given a dimension `d`,
+    `cheapest` is the degree s that minimises d^max(1, s/2)/λ_s² there, which need not be s*.
 
     >>> exponents("hermite3")["generative"], exponents("hermite3")["information"]
     (1, 3)
     """
-    name, s = readers.read("link", link), readers.read("s", s)
-    found = spectrum(make_link(name, s, readers.read("noise", noise) or 0.0))
-    if s not in (None, found.generative):
-        raise InputError("s does not apply: only wedges take s; for other links it is computed")
-    if found.doubt:
-        warnings.warn(found.doubt, stacklevel=2)
+    given = {"link": link, "s": s, "noise": noise, "information": information}
+    task = single_cell({**given, "d": 64 if d is None else d}, limits=False).task
+    spectrum = task.spectrum
     return {
-        "generative": found.generative,
-        "information": found.information,
-        "lambda2": found.lambda2[1:].tolist(),
+        "generative": spectrum.generative,
+        "information": spectrum.information,
+        "lambda2": spectrum.lambda2[1:].tolist(),
+        **({} if d is None else {"cheapest": spectrum.cheapest_degree(task.d)}),
     }
 
 
-def check(link: str, oracle: str, **settings: Any) -> dict[str, Any]:
+@_documented(CHECK_KEYS)
+def check(link: Part, oracle: Part, **settings: Any) -> dict[str, Any]:
     """Test an oracle against the poster's Assumption 1, on a link.
 
     `sizes[j]` is the root mean square of ψ̂_j(y), and `correlation` is E[ζ_{s*} ψ̂_{s*−1}], both
@@ -51,36 +89,46 @@ def check(link: str, oracle: str, **settings: Any) -> dict[str, Any]:
     False
     """
     cell = single_cell({"link": link, "oracle": oracle, "d": 64, **settings}, limits=False)
-    if cell.is_baseline:
-        raise InputError(f"{cell.oracle} is a baseline, not a gradient oracle")
-    found = diagnosis(cell)
+    if "oracle" not in cell.method.settings:
+        raise InputError(f"{cell.learner.method} is a baseline, not a gradient oracle")
+    diagnosis = predictions.diagnosis(cell)
     return {
-        "generative": found.generative,
-        "sizes": found.sizes.tolist(),
-        "correlation": float(found.signals[found.generative]),
-        "high_pass": found.high_pass,
-        "exponent": found.exponent(perturb=True),
-        "exponent_unperturbed": found.exponent(perturb=False),
+        "generative": diagnosis.generative,
+        "sizes": diagnosis.sizes.tolist(),
+        "correlation": float(diagnosis.signals[diagnosis.generative]),
+        "high_pass": diagnosis.high_pass,
+        "exponent": diagnosis.exponent(perturb=True),
+        "exponent_unperturbed": diagnosis.exponent(perturb=False),
     }
 
 
+@_documented(PREDICT_KEYS)
 def predict(**settings: Any) -> float:
-    """n* from the theory, with no fitted constant. Warns outside the range where it was checked.
+    """n* from the theory, with no fitted constant.
+
+    With a sparsity `k` it is the first step's n*, and a warning says so unless `steps` is 1.
 
     >>> round(predict(link="wedge", s=1, d=256), -1)
     200.0
     """
-    cell = single_cell(settings, limits=False)
-    if cell.d > _MAX_PREDICTED_DIMENSION:
-        raise InputError(f"d = {cell.d:,} is past the limit of {_MAX_PREDICTED_DIMENSION:,}")
-    value = predicted_threshold(cell)
-    if value is None:
-        raise InputError("the theory finds no batch size that succeeds with these settings")
-    if not has_held(cell):
-        warnings.warn("the prediction has not been seen to hold for such settings", stacklevel=2)
+    return predict_cell(single_cell(settings, limits=False))
+
+
+def predict_cell(cell: Cell) -> float:
+    """`predict`, once its settings are checked. The command shares it; it is not public."""
+    d, k = cell.task.d, cell.task.k or 0
+    for key, size, limit in [("d", d, _MAX_PREDICTED_DIMENSION), ("k", k, _MAX_PREDICTED_SPARSITY)]:
+        if size > limit:
+            raise InputError(f"{key} = {size:,} is past the limit of {limit:,}")
+    value = predictions.predicted_batch(cell)
+    if k and (steps := cell.learner.steps) != 1:
+        warnings.warn(
+            f"this is the first step's n*; there is no theory of all {steps}", stacklevel=3
+        )
     return value
 
 
+@_documented(ALL_KEYS)
 def train(*, out: str | os.PathLike[str] | None = None, **settings: Any) -> "pd.DataFrame":
     """Train at the batch size `n` (one or a list), and return the log. `out` also saves it.
 
@@ -93,16 +141,72 @@ def train(*, out: str | os.PathLike[str] | None = None, **settings: Any) -> "pd.
 
 def train_cell(cell: Cell, out: str | os.PathLike[str] | None) -> "pd.DataFrame":
     """`train`, once its settings are checked. The command shares it; it is not public."""
-    from singleindex.experiments.logs import to_table, write_log
+    from tqdm import tqdm
 
-    if not cell.n:
+    from singleindex.experiments.logs import to_table, write_table
+    from singleindex.experiments.measuring import train_runs
+
+    sizes, count = cell.measurement.n, cell.measurement.runs
+    if not sizes:
         raise InputError("n is missing")
     if out is not None:
         _check_writable(Path(out))
-    runs = _train(cell)
+    runs, steps = Runs(), len(sizes) * count * (cell.method.passes(cell.learner) + 1)
+    with tqdm(total=steps, unit="step", leave=False, disable=None) as bar:  # terminals only
+        for n in sizes:
+            for number, run in enumerate(train_runs(cell, n, range(count), bar.update)):
+                runs[n, number] = run
+    table = to_table(cell, runs)
     if out is not None:
-        write_log(Path(out), cell, runs)
-    return _frame(to_table(cell, runs))
+        write_table(Path(out), table)
+    return _frame(table)
+
+
+@_documented(ALL_KEYS)
+def measure(*, name: str = "measure", progress: bool = True, **settings: Any) -> "Results":
+    """Find n* for every combination of the settings, as a sweep of that `name` would.
+
+    A list, a range or a NumPy array is an axis. Nothing is written. The result has the DataFrames
+    `thresholds` and `slopes`, with the workflow's columns and numbers, and `plot(ax=None)`.
+
+    >>> result = measure(link="tanh(x)", d=[32, 64], runs=4, progress=False)
+    >>> result.thresholds["status"].tolist(), len(result.slopes)
+    (['ok', 'ok'], 1)
+    """
+    from tqdm import tqdm
+
+    from singleindex.analysis.aggregate import aggregate
+    from singleindex.analysis.tables import as_stored
+    from singleindex.experiments.measuring import search_for
+    from singleindex.results import Results
+    from singleindex.workflow.cost import cost
+
+    entries = sweep_of(settings, readers.named("name", readers.text, name))
+    work = {entry.cell: cost(entry.cell).seconds for entry in entries}
+    layout = "{percentage:3.0f}%|{bar}| {elapsed}<{remaining} {desc}"
+    with tqdm(
+        total=sum(work.values()) * (1 + 1e-9), bar_format=layout, disable=not progress
+    ) as bar:
+
+        def runs_of(cell: Cell) -> Runs:
+            bar.set_description_str(f"d = {cell.task.d}, {cell.learner.method}")
+            runs = search_for(cell).finish()
+            bar.update(work[cell])
+            return runs
+
+        tables = aggregate(entries, runs_of)
+        bar.set_description_str(f"{len(work)} cells")
+    return Results({name: as_stored(tables[name]) for name in ("thresholds", "slopes", "series")})
+
+
+def read_results(folder: str | os.PathLike[str]) -> "Results":
+    """A workflow's tables, as `measure` returns them. Give its folder, or the `results` in it."""
+    from singleindex.analysis.tables import Folder
+    from singleindex.results import Results
+
+    path = Path(folder).expanduser()
+    inside = not (path / "thresholds.csv").exists() and (path / "results").is_dir()
+    return Results(Folder(path / "results" if inside else path))
 
 
 def read_log(path: str | os.PathLike[str]) -> "pd.DataFrame":
@@ -115,21 +219,10 @@ def read_log(path: str | os.PathLike[str]) -> "pd.DataFrame":
 def _frame(table: Any) -> "pd.DataFrame":
     from singleindex.experiments.logs import header
 
-    frame = table.to_pandas()
+    empty = [name for name in table.column_names if table[name].null_count == len(table)]
+    frame = table.drop_columns(empty).to_pandas()
     frame.attrs = header(table)
     return frame
-
-
-def _train(cell: Cell) -> Runs:
-    from tqdm import tqdm
-
-    runs = Runs()
-    total = len(cell.n) * cell.runs * (cell.steps + 1)
-    with tqdm(total=total, unit="step", leave=False, disable=None) as bar:  # terminals only
-        for n in cell.n:
-            for number, run in enumerate(simulate(cell, n, range(cell.runs), bar.update)):
-                runs[n, number] = run
-    return runs
 
 
 def _check_writable(path: Path) -> None:

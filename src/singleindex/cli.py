@@ -1,6 +1,7 @@
 """The `singleindex` command."""
 
 import argparse
+import io
 import json
 import sys
 from collections.abc import Callable, Sequence
@@ -10,29 +11,12 @@ from typing import Any, NoReturn
 
 from singleindex import api, project
 from singleindex.errors import InputError, plain_warnings
-from singleindex.experiments.config import read_config, single_cell
-from singleindex.model.spectrum import TOLERANCE
-
-_LINK = "wedge, poster, hermite3, hermite4, a formula in x, or file.py:function"
-_SETTINGS = {
-    "link": f"{_LINK} (default: wedge)",
-    "s": "generative exponent of a wedge, 1 to 8",
-    "noise": "standard deviation of Gaussian label noise (default: 0)",
-    "oracle": "modified_loss (default), square_loss, agnostic, batch_reuse or file.py:function",
-    "degree": "Hermite degree p of the oracle (default: the link's exponent less 1)",
-    "d": "dimension",
-    "steps": "steps T (default: ⌈2 log₂ d⌉, or 3 if sparse)",
-    "eta": "step size (default: 2.5)",
-    "gamma": "weight of the neuron in its replicas (default: d^(-1/4), or k^(-1/2))",
-    "n": "batch size",
-    "k": "sparsity (default: a dense signal)",
-    "prior": "uniform (default) or flat, for a sparse signal",
-    "neurons": "width M (default: 16)",
-    "replicas": "use L literal replicas (default: the closed form for infinitely many)",
-    "sampler": "explicit or projected (default: projected where it applies)",
-    "runs": "independent runs (default: 16, or 32 if sparse)",
-    "seed": "(default: 0)",
-}
+from singleindex.experiments import readers
+from singleindex.experiments.config import read_config
+from singleindex.experiments.predictions import predicted_total
+from singleindex.experiments.settings import SEED, SETTINGS, describe
+from singleindex.experiments.sweeps import single_cell
+from singleindex.methods.parts import oracle_kinds
 
 
 class _Parser(argparse.ArgumentParser):
@@ -46,7 +30,10 @@ def _parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
     def command(
-        run: Callable[..., None], settings: str = "", required: str = "", switches: str = ""
+        run: Callable[..., None],
+        keys: Sequence[str] = (),
+        required: Sequence[str] = (),
+        as_json: bool = False,
     ) -> argparse.ArgumentParser:
         sub = commands.add_parser(
             run.__name__.lstrip("_"),
@@ -56,20 +43,21 @@ def _parser() -> argparse.ArgumentParser:
             allow_abbrev=False,  # a later flag must not break an abbreviation
         )
         sub.set_defaults(run=run)
-        for key in settings.split():
-            sub.add_argument(f"--{key}", help=_SETTINGS[key], required=key in required.split())
-        if "perturb" in switches:
-            text = "perturb the weights (default: yes, except for batch_reuse)"
-            sub.add_argument("--perturb", action=argparse.BooleanOptionalAction, help=text)
-        if "json" in switches:
+        for key in keys:
+            flags = dict.fromkeys([f"--{key.replace('_', '-')}", f"--{key}"])
+            switch = SETTINGS.get(key, SEED).read is readers.flag
+            action = argparse.BooleanOptionalAction if switch else "store"
+            sub.add_argument(*flags, action=action, help=describe(key), required=key in required)
+        if as_json:
             sub.add_argument("--json", dest="as_json", action="store_true", help="print JSON")
         return sub
 
-    command(_exponents, "s noise", switches="json").add_argument("link", help=_LINK)
-    command(_check, "link s noise oracle degree", switches="json")
-    command(_predict, "link s noise oracle d steps eta gamma", "d", "perturb json")
-    train = command(_train, " ".join(_SETTINGS), "d n", "perturb")
-    train.add_argument("--out", help="write the Parquet log here")
+    exponents = command(_exponents, api.LINK_KEYS[1:], as_json=True)
+    exponents.add_argument("link", help=describe("link"))
+    exponents.add_argument("--d", help="also name the degree that is cheapest in this dimension")
+    command(_check, api.CHECK_KEYS, as_json=True)
+    command(_predict, api.PREDICT_KEYS, ["d"], as_json=True)
+    command(_train, api.ALL_KEYS, ["d", "n"]).add_argument("--out", help="write the log here")
     command(_plan).add_argument("config", type=Path, help="a config file")
     command(_init).add_argument("folder", type=Path, help="where to make it")
     return parser
@@ -77,41 +65,49 @@ def _parser() -> argparse.ArgumentParser:
 
 def _exponents(as_json: bool = False, **settings: Any) -> None:
     """Compute a link's generative and information exponents."""
-    found = api.exponents(**settings)
+    result = api.exponents(**settings)
     if as_json:
-        return print(json.dumps(found))
-    print(f"generative exponent   s* = {found['generative']}")
-    print(f"information exponent  k* = {found['information'] or 'over 10'}\n\n s  lambda_s^2")
-    for s, value in enumerate(found["lambda2"], 1):
-        print(f"{s:2}  {value:.4f}" if value > TOLERANCE else f"{s:2}  0 (under {TOLERANCE:g})")
+        return print(json.dumps(result))
+    print(f"generative exponent   s* = {result['generative']}")
+    print(f"information exponent  k* = {result['information'] or 'over 10'}")
+    if "cheapest" in result:
+        print(f"cheapest degree at d = {settings['d'].strip()}: {result['cheapest']}")
+    print("\n s  lambda_s^2")
+    for s, value in enumerate(result["lambda2"], 1):
+        print(f"{s:2}  {value:.4g}")
 
 
 def _check(
-    as_json: bool = False, link: str = "wedge", oracle: str = "modified_loss", **settings: Any
+    as_json: bool = False, link: str = "wedge", oracle: str = oracle_kinds.DEFAULT, **settings: Any
 ) -> None:
     """Test whether an oracle is high-pass for a link (the poster's Assumption 1)."""
-    found = api.check(link, oracle, **settings)
+    result = api.check(link, oracle, **settings)
     if as_json:
-        return print(json.dumps(found))
-    s, correlation = found["generative"], found["correlation"]
+        return print(json.dumps(result))
+    s, correlation = result["generative"], result["correlation"]
     print(f"generative exponent s* = {s}\n\n j  size of psi_j")
-    for j, size in enumerate(found["sizes"]):
+    for j, size in enumerate(result["sizes"]):
         print(f"{j:2}  {size:.3f}{'  must be 0' if j <= s - 2 else ''}")
-    sign = "zero" if correlation**2 <= TOLERANCE else "positive" if correlation > 0 else "negative"
-    if oracle.strip().lower() == "agnostic":
+    sign = "positive" if correlation > 0 else "negative" if correlation else "zero"
+    if oracle_kinds.oracle_kind(SETTINGS["oracle"].read(oracle)).pilot:
         sign = "root mean square; each neuron has its own sign"
-    print(f"\ncorrelation of psi_{s - 1} with zeta_{s}: {correlation:.3f} ({sign})")
-    print(f"high-pass: {'yes' if found['high_pass'] else 'no'}")
-    if found["exponent"] is None:
+    print(f"\ncorrelation of psi_{s - 1} with zeta_{s}: {correlation:.3g} ({sign})")
+    print(f"high-pass: {'yes' if result['high_pass'] else 'no'}")
+    if result["exponent"] is None:
         return print("expect no learning: the gradient holds no signal")
-    perturbed, unperturbed = found["exponent"], found["exponent_unperturbed"]
+    perturbed, unperturbed = result["exponent"], result["exponent_unperturbed"]
     print(f"expect n* ~ d^{perturbed:g} with perturbation, and d^{unperturbed:g} without")
 
 
 def _predict(as_json: bool = False, **settings: Any) -> None:
-    """Predict the batch size n* at which half of the neurons succeed."""
-    value = api.predict(**settings)
-    print(json.dumps({"n_star": value}) if as_json else f"predicted n* = {value:.3g}")
+    """Predict the batch size n* at which half of the neurons succeed, and the total samples."""
+    cell = single_cell(settings, limits=False)
+    value = api.predict_cell(cell)
+    total = predicted_total(cell, value)
+    if as_json:
+        return print(json.dumps({"n_star": value, "total_samples": total}))
+    when = " for the first step" if cell.task.k else ""
+    print(f"predicted n* = {value:.3g}{when}\ntotal samples = {total:.3g}{when}")
 
 
 def _train(out: str | None = None, **settings: Any) -> None:
@@ -119,8 +115,8 @@ def _train(out: str | None = None, **settings: Any) -> None:
     with plain_warnings():  # now, not after the training
         cell = single_cell(settings)
     log = api.train_cell(cell, out)
-    final = log.loc[log["step"] == cell.steps, "alignment"].abs()
-    share = (final >= cell.success_level).mean()
+    final = log.loc[log["step"] == log.groupby("run")["step"].transform("max"), "alignment"].abs()
+    share = (final >= cell.measurement.success_level).mean()
     print(f"{share:.0%} of neurons succeeded; mean final |alignment| {final.mean():.3f}")
 
 
@@ -130,11 +126,14 @@ def _plan(config: Path) -> None:
 
     plan = Plan(read_config([config]))
     print(f"{'CPU-s':>9} {'MB':>6} {'jobs':>4}  cell")
-    for key, entry in dict(zip(plan.keys, plan.config.entries, strict=True)).items():
-        cost, what = plan.costs[key], ", ".join(filter(None, [str(entry.cell), entry.variant]))
-        print(
-            f"{cost.seconds:9.0f} {cost.megabytes:6.0f} {plan.parts(key):4}  {entry.sweep}: {what}"
-        )
+    entries = {entry.cell: entry for entry in plan.config.entries}
+    for key, cell in plan.cells.items():
+        cost, entry = plan.costs[key], entries[cell]
+        changed = [
+            f"{name}={value}" for name, value in entry.given.items() if name in entry.changed
+        ]
+        what = f"{entry.sweep}: {', '.join([str(cell), *changed])}"
+        print(f"{cost.seconds:9.0f} {cost.megabytes:6.0f} {plan.parts(key):4}  {what}")
     hours = sum(cost.seconds for cost in plan.costs.values()) / 3600
     peak = max(cost.megabytes for cost in plan.costs.values())
     print(
@@ -157,6 +156,8 @@ def _protect_formulas(arguments: Sequence[str]) -> list[str]:
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # an ASCII terminal gets escapes, not a crash
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         words = _protect_formulas(sys.argv[1:] if arguments is None else arguments)
         parsed = vars(_parser().parse_args(words))

@@ -1,68 +1,84 @@
-"""The tables of measurements, from the logs, which are read one at a time."""
+"""The tables of measurements, from the cells' runs, which are held one cell at a time."""
 
-from collections.abc import Mapping, Sequence
-from pathlib import Path
+import math
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
 
-from singleindex.analysis import selection, summary
-from singleindex.analysis.predictions import expected_slope, has_held, predicted_threshold
-from singleindex.analysis.series import KEY, Series, all_series
-from singleindex.analysis.slopes import threshold_slope
-from singleindex.analysis.summary import Summary
-from singleindex.analysis.tables import cell_table
+from singleindex.analysis import columns, summary
+from singleindex.analysis.series import Series, Tables, all_series, first_step_series, sweep_series
+from singleindex.analysis.slopes import JUDGED, UNKNOWN, fitted_slope
+from singleindex.analysis.tables import planned_tables
 from singleindex.experiments.cell import Cell
-from singleindex.experiments.config import Entry
-from singleindex.experiments.logs import read_runs
+from singleindex.experiments.predictions import expected_slope, predicted_batch_or_none
+from singleindex.experiments.sweeps import Entry
+from singleindex.model.scores import Runs
 
 _FIRST = ["sweep", "link", "s", "d", "k", "prior", "oracle", "perturb"]
-_SLOPE = ["slope", "slope_low", "slope_high"]
-_FIRST_STEP = ["slope_first", "slope_first_low", "slope_first_high"]
-_SLOPE_COLUMNS = [*KEY, *_SLOPE, "slope_theory", "fit_min", "fit_max", "points", *_FIRST_STEP]
 
 
-def aggregate(entries: Sequence[Entry], logs: Mapping[Cell, Path]) -> dict[str, pd.DataFrame]:
-    """The tables, by name."""
-    settings = cell_table(entries)
-    cells = {entry.cell.name: entry.cell for entry in entries}
-    example = selection.trajectories(settings)
-    summaries, curves, fixed, trajectories = {}, [], [], []
+def aggregate(
+    entries: Sequence[Entry], runs_of: Callable[[Cell], Runs | None]
+) -> dict[str, pd.DataFrame]:
+    """The tables, by name. A cell with no runs is marked as failed."""
+    planned = planned_tables(entries)
+    settings, cells = planned["thresholds"], {entry.cell.name: entry.cell for entry in entries}
+    example = summary.trajectory_cell(settings)
+    rows, curves, fixed, trajectories = {}, [], [], []
     for name, cell in cells.items():
-        runs = read_runs(logs[cell], cell)
-        summaries[name] = summary.summarize(cell, runs)
-        curves += summary.curve_rows(cell, runs)
-        fixed += summary.fixed_size_rows(cell, runs)
-        if name in example:
-            trajectories = summary.trajectory_rows(cell, runs, summaries[name].last.value)
+        runs = runs_of(cell)
+        rows[name] = summary.threshold_row(cell, runs) | _predicted(cell)
+        if runs:
+            curves += summary.curve_rows(cell, runs)
+            fixed += summary.fixed_size_rows(cell, runs)
+            if name in example:
+                trajectories = summary.trajectory_rows(cell, runs, rows[name]["n_star"])
 
-    theory = {name: predicted_threshold(cell) for name, cell in cells.items() if has_held(cell)}
-    measured = pd.DataFrame([summaries[name].columns for name in settings["cell"]])
-    measured["n_theory"] = settings["cell"].map(theory).astype(float)
-    slopes = [_slope_row(one, cells[one["cell"]], summaries) for one in all_series(settings)]
-    return {
-        "thresholds": pd.concat(
-            [settings[_FIRST], measured, settings.drop(columns=_FIRST)], axis=1
-        ),
-        "slopes": pd.DataFrame(slopes, columns=_SLOPE_COLUMNS),
-        "curves": pd.DataFrame(curves, columns=summary.CURVE_COLUMNS),
-        "fixed_n": pd.DataFrame(fixed, columns=summary.FIXED_COLUMNS),
-        "trajectories": pd.DataFrame(trajectories, columns=summary.TRAJECTORY_COLUMNS),
+    measured = pd.DataFrame([rows[name] for name in settings["cell"]])
+    thresholds = pd.concat([settings[_FIRST], measured, settings.drop(columns=_FIRST)], axis=1)
+    tables = {"thresholds": thresholds, "series": planned["series"]}
+    return tables | {
+        "slopes": _slopes(tables, cells),
+        "curves": pd.DataFrame(curves, columns=columns.CURVE_COLUMNS),
+        "fixed_n": pd.DataFrame(fixed, columns=columns.FIXED_COLUMNS),
+        "trajectories": pd.DataFrame(trajectories, columns=columns.TRAJECTORY_COLUMNS),
     }
 
 
-def _slope_row(series: Series, cell: Cell, summaries: Mapping[str, Summary]) -> dict[str, Any]:
-    sizes = series.cells[series.axis].tolist()
-    points = [summaries[name] for name in series.cells["cell"]]
-    fitted = [size for size, one in zip(sizes, points, strict=True) if one.last.status == "ok"]
+def _predicted(cell: Cell) -> dict[str, float]:
+    """The sparse theory is of the first step, which may also be the last."""
+    value, sparse = predicted_batch_or_none(cell) or math.nan, cell.task.k
     return {
-        **series.key,
-        **dict(zip(_SLOPE, threshold_slope(sizes, [one.last for one in points]), strict=True)),
-        **dict(
-            zip(_FIRST_STEP, threshold_slope(sizes, [one.first for one in points]), strict=True)
-        ),
-        "slope_theory": expected_slope(cell, series.axis),
-        "fit_min": min(fitted, default=None),
-        "fit_max": max(fitted, default=None),
-        "points": len(fitted),
+        "n_theory": math.nan if sparse and cell.learner.steps > 1 else value,
+        "n_first_theory": value if sparse else math.nan,
+    }
+
+
+def _slopes(tables: Tables, cells: Mapping[str, Cell]) -> pd.DataFrame:
+    pooled = {series.id: series for series in all_series(tables)}
+    first_steps = {series.id: series for series in first_step_series(tables)}
+    rows = [
+        _slope_row(series, pooled[series.id], first_steps.get(series["first_series"]))
+        | {"slope_theory": expected_slope(cells[series["cell"]], series.axis)}
+        for series in sweep_series(tables)
+    ]
+    return pd.DataFrame(rows, columns=columns.SLOPE_COLUMNS).astype({"slope_theory": float})
+
+
+def _slope_row(series: Series, pooled: Series, first_step: Series | None) -> dict[str, Any]:
+    axis, sizes = series.axis, series.measured[series.axis].tolist()
+    slopes = [
+        *fitted_slope(series.cells, axis),
+        *(fitted_slope(first_step.cells, axis) if first_step else UNKNOWN),
+        *fitted_slope(pooled.measured.tail(JUDGED), axis),
+    ]
+    names = [*columns.SLOPE, *columns.SLOPE_FIRST, *columns.SLOPE_LARGEST]
+    return {
+        **series.cells.iloc[0].to_dict(),
+        **dict.fromkeys([axis, "d"] if series.d_rule else [axis]),
+        **dict(zip(names, slopes, strict=True)),
+        "fit_min": min(sizes, default=None),
+        "fit_max": max(sizes, default=None),
+        "points": len(sizes),
     }

@@ -1,64 +1,65 @@
-"""Ratios between cells: what perturbation saves, what the weighting changes, who wins."""
+"""Ratios between cells: what each ingredient saves, what the weighting changes, who wins."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import pandas as pd
 
-from singleindex.analysis.series import Series, ablations
-from singleindex.analysis.slopes import Estimate
-from singleindex.model.links import POSTER
+from singleindex.analysis.names import TOLD, is_built_in, link_words, method_words
+from singleindex.analysis.rate_claims import PAPER
+from singleindex.analysis.series import Series, Tables, all_series
+from singleindex.analysis.slopes import ratio
 
-COLUMNS = ["comparison", "ratio", "low", "high"]
-LINK_NAMES = {"hermite3": "hermite3", "hermite4": "hermite4", POSTER: "the poster's link"}
+COLUMNS = ["comparison", "ratio", "low", "high", "d", "basis"]
 
-
-def link_in_words(one: Series) -> str:
-    """The name of a series' built-in link, as claims and comparisons give it."""
-    return LINK_NAMES.get(one["link"], f"wedge {one['s']}")
-
-
-def ratio(top: pd.Series, bottom: pd.Series) -> Estimate:
-    """Of two cells' total samples. The interval pairs the ends of theirs, so it is wide."""
-    return (
-        top["total_samples"] / bottom["total_samples"],
-        top["total_low"] / bottom["total_high"],
-        top["total_high"] / bottom["total_low"],
-    )
+_BLIND = {**PAPER, "oracle": "agnostic"}
+_SMOOTHING = {**PAPER, "oracle": "square_loss"}
+_PAIRS = [
+    ({**PAPER, "perturb": False}, PAPER),
+    (_BLIND, PAPER),
+    (_SMOOTHING, _BLIND),
+    (PAPER, {"method": "partial_trace"}),
+]
+_PREDICTED_AT = 256  # smoothing is too dear to train there
 
 
-def comparisons(thresholds: pd.DataFrame) -> pd.DataFrame:
-    rows = [(text, *found) for text, found in _comparisons(thresholds)]
+def comparisons(tables: Tables) -> pd.DataFrame:
+    usual = [series for series in all_series(tables) if is_built_in(series) and not series.rules]
+    dense = [series for series in usual if series.axis == "d" and not series.sparse]
+    rows = [
+        row
+        for over, under in _PAIRS
+        for top in dense
+        if top.matches(**over)
+        for bottom in dense
+        if bottom.matches(**under) and link_words(top) == link_words(bottom)
+        for row in _pair(top, bottom, tables)
+    ]
+    for series in usual:
+        if series.axis == "replicas" and series.sparse:
+            rows += _weighting(series)
     return pd.DataFrame(rows, columns=COLUMNS)
 
 
-def _comparisons(thresholds: pd.DataFrame) -> Iterator[tuple[str, Estimate]]:
-    found = thresholds[thresholds["status"] == "ok"]
-    plain = found[(found["prior"] == "") & (found["variant"] == "")]
-    paper = plain[(plain["oracle"] == "modified_loss") & plain["perturb"]]
-    unperturbed = plain[(plain["oracle"] == "modified_loss") & ~plain["perturb"]]
-    for s in range(3, 9):
-        cells = (c[(c["link"] == "wedge") & (c["s"] == s)] for c in (unperturbed, paper))
-        yield from _at_largest_d(f"Unperturbed / perturbed, wedge {s}", *cells)
-    for link, name in LINK_NAMES.items():
-        ours = paper[paper["link"] == link]
-        other = plain[plain["link"] == link]
-        spectral, agnostic = (other[other["oracle"] == o] for o in ("partial_trace", "agnostic"))
-        yield from _at_largest_d(f"modified_loss / partial_trace, {name}", ours, spectral)
-        yield from _at_largest_d(f"agnostic / modified_loss, {name}", agnostic, ours)
-    for one in ablations(found[(found["prior"] != "") & (found["link"] == "wedge")], "replicas"):
-        closed, literal = one.cells.iloc[-1], one.cells.iloc[-2]  # no L sorts last
-        if pd.isna(closed["replicas"]):
-            where = f"{link_in_words(one)}, k = {one['k']}, d = {one['d']}"
-            text = f"Weighted closed form / {literal['replicas']} unweighted replicas, {where}"
-            yield text, ratio(closed, literal)
-
-
-def _at_largest_d(
-    text: str, top: pd.DataFrame, bottom: pd.DataFrame
-) -> Iterator[tuple[str, Estimate]]:
-    if shared := set(top["d"]) & set(bottom["d"]):
+def _pair(top: Series, bottom: Series, tables: Tables) -> Iterator[tuple[Any, ...]]:
+    """At the largest d that both measured and, for smoothing, against its prediction further on."""
+    names = " / ".join(f"{method_words(s)} ({TOLD[s['told']]})" for s in (top, bottom))
+    over, under = (series.measured.set_index("d") for series in (top, bottom))
+    if shared := set(over.index) & set(under.index):
         d = max(shared)
-        yield (
-            f"{text}, d = {d}",
-            ratio(top[top["d"] == d].iloc[0], bottom[bottom["d"] == d].iloc[0]),
-        )
+        text = f"{link_words(top)}, d = {d}: {names}"
+        yield text, *ratio(over.loc[d], under.loc[d]), d, "measured"
+    predicted, d = top.theory(tables).set_index("d")["total_theory"], _PREDICTED_AT
+    if top.matches(**_SMOOTHING) and d in predicted.index and d in set(under.index) - shared:
+        ends = under.loc[d, ["total_samples", "total_high", "total_low"]]
+        text = f"{link_words(top)}, d = {d}: {names}"
+        yield text, *(predicted[d] / ends), d, "predicted / measured"
+
+
+def _weighting(series: Series) -> Iterator[tuple[Any, ...]]:
+    cells = series.measured
+    if len(cells) > 1 and pd.isna(cells["replicas"].iloc[-1]):  # no L sorts last
+        closed, literal = cells.iloc[-1], cells.iloc[-2]
+        where = f"{link_words(series)}, k = {series['k']}, d = {series['d']}"
+        text = f"{where}: weighted closed form / {literal['replicas']} unweighted replicas"
+        yield text, *ratio(closed, literal), series["d"], "measured"

@@ -1,46 +1,80 @@
-"""The generated parts of the results page, between `<!-- name -->` and `<!-- /name -->`."""
+"""The results page, and its summary for a terminal.
 
-import re
-from collections.abc import Iterable, Mapping, Sequence
+No text of the user's is in them: claims and comparisons name built-in parts only.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import pandas as pd
 
-
-def fill(page: str, blocks: Mapping[str, str]) -> str:
-    """The page with each marked block replaced."""
-    marked = re.compile(r"(<!-- (\w+) -->\n).*?(<!-- /\2 -->)", re.DOTALL)
-    return marked.sub(lambda m: f"{m[1]}{blocks[m[2]]}{m[3]}" if m[2] in blocks else m[0], page)
+from singleindex.analysis.series import Tables
+from singleindex.analysis.verdicts import VERDICTS
 
 
-def blocks(
-    claims: pd.DataFrame, comparisons: pd.DataFrame, captions: Mapping[str, str]
-) -> dict[str, str]:
-    """The blocks. No text of the user's is in them: claims name built-in links only."""
-    return {
-        "claims": _table(
-            ["Claim", "Predicted", "Measured (95%)", "Verdict"],
-            (
-                [
-                    row.claim,
-                    f"{row.predicted:g}",
-                    _number(row.measured, row.low, row.high),
-                    row.verdict,
-                ]
-                for row in claims.itertuples()
-            ),
-        ),
-        "comparisons": _table(
-            ["Total samples", "Ratio"],
-            (
-                [row.comparison, _number(row.ratio, row.low, row.high)]
-                for row in comparisons.itertuples()
-            ),
-        ),
-        "figures": "".join(
-            f"### {name}\n\n![{name}](../figures/{name}.png)\n\n{caption.strip()}\n\n"
+def tally(claims: pd.DataFrame) -> str:
+    """Such as "agrees: 5 (3 extrapolated, 2 measured); disagrees: 1 (1 measured)"."""
+    parts = []
+    for verdict in VERDICTS:
+        bases = claims.loc[claims["verdict"] == verdict, "basis"]
+        detail = ", ".join(f"{n} {basis}" for basis, n in bases.value_counts().items() if basis)
+        if len(bases):
+            parts.append(f"{verdict}: {len(bases)}" + (f" ({detail})" if detail else ""))
+    return "; ".join(parts)
+
+
+def _summary(claims: pd.DataFrame) -> Iterator[tuple[str, str, str]]:
+    """For each statement: what its learners were told, and its tally with any reasons."""
+    for statement, rows in claims.groupby("statement", sort=False):
+        told = " or ".join(dict.fromkeys(filter(None, rows["told"])))
+        notes = "".join(f": {note}" for note in dict.fromkeys(filter(None, rows["note"])))
+        yield str(statement), told, tally(rows) + notes
+
+
+def summary_text(claims: pd.DataFrame) -> str:
+    if claims.empty:
+        return "No claim of the poster is tested by these cells."
+    lines = [
+        f"{statement}{f' [told: {told}]' if told else ''}\n    {verdicts}"
+        for statement, told, verdicts in _summary(claims)
+    ]
+    return "\n".join([*lines, f"All {len(claims)} claims\n    {tally(claims)}"])
+
+
+def page(tables: Tables, captions: Mapping[str, str]) -> str:
+    """`results/summary.md`, in Markdown."""
+    claims = tables["claims"]
+    total = (f"All {len(claims)} claims", "", tally(claims))
+    long = (
+        [
+            row.claim,
+            row.told,
+            f"{row.predicted:g}",
+            _number(row.measured, row.low, row.high),
+            row.verdict,
+            row.basis,
+        ]
+        for row in claims.itertuples()
+    )
+    ratios = (
+        [row.comparison, _number(row.ratio, row.low, row.high), row.basis]
+        for row in tables["comparisons"].itertuples()
+    )
+    sections = [
+        "# Results\n\nWritten by the workflow, from the tables beside this page. "
+        '"Told" is what the learner knew beside its samples: the link (and so s\\*), s\\* alone, '
+        "or neither.\n",
+        _table(["The poster says", "Told", "Our verdicts"], [*_summary(claims), total]),
+        '## Claims\n\nFor a limit, "Predicted" is the limit.\n',
+        _table(["Claim", "Told", "Predicted", "Measured (95%)", "Verdict", "Basis"], long),
+        "## Comparisons\n",
+        _table(["Total samples", "Ratio (95%)", "Basis"], ratios),
+        "## Figures\n",
+        *(
+            f"### {name}\n\n![{name}](../figures/{name}.png)\n\n{_escaped(caption.strip())}\n"
             for name, caption in captions.items()
         ),
-    }
+    ]
+    return "\n".join(sections)
 
 
 def _number(value: float, low: float, high: float) -> str:
@@ -52,6 +86,10 @@ def _number(value: float, low: float, high: float) -> str:
     return f"{value:.{places}f} ({low:.{places}f} to {high:.{places}f})"
 
 
+def _escaped(text: str) -> str:
+    return text.replace("*", r"\*")
+
+
 def _table(head: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     lines = [head, ["---"] * len(head), *rows]
-    return "".join(f"| {' | '.join(line)} |\n" for line in lines).replace("*", r"\*")
+    return _escaped("".join(f"| {' | '.join(line)} |\n" for line in lines))

@@ -1,22 +1,36 @@
-"""Series: the cells of one sweep that differ only in d, or only in k, or in one setting."""
+"""Series as figures and claims use them: the rows of `thresholds.csv` that `series.csv` groups."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-METHOD = ["link", "s", "oracle", "perturb", "prior", "variant"]
-KEY = ["sweep", *METHOD, "axis", "d", "k", "d_rule"]
-ABLATED = ["gamma", "replicas", "eta", "degree"]
+Tables = Mapping[str, pd.DataFrame]
+
+_FIRST_STEP = {
+    "n_star": "n_first",
+    "n_low": "n_first_low",
+    "n_high": "n_first_high",
+    "n_theory": "n_first_theory",
+}
 
 
 @dataclass(frozen=True, eq=False)
 class Series:
-    """Rows of `thresholds.csv`, in order of the column `axis`."""
+    """One cell for each value of the column `axis`, in order.
 
+    `rules` has the settings that are not at their defaults, and `variant` says it in words.
+    """
+
+    id: str
     axis: str
     cells: pd.DataFrame
+    variant: str
+    rules: Mapping[str, Any]
+    d_rule: str
 
     def __getitem__(self, column: str) -> Any:
         """A value that all its cells share."""
@@ -27,55 +41,60 @@ class Series:
         return bool(self["prior"])
 
     @property
-    def key(self) -> dict[str, Any]:
-        """The columns that name its row in `slopes.csv`."""
-        varying = {self.axis: pd.NA} | ({"d": pd.NA} if self["d_rule"] else {})
-        return {c: self.axis if c == "axis" else self[c] for c in KEY} | varying
-
-    def fit(self, slopes: pd.DataFrame) -> pd.Series:
-        """Its row in `slopes.csv`."""
-        for column, value in self.key.items():
-            slopes = slopes[slopes[column].isna() if pd.isna(value) else slopes[column] == value]
-        return slopes.iloc[0]
+    def measured(self) -> pd.DataFrame:
+        """The cells that have an n*."""
+        return self.cells[self.cells["n_star"].notna()]
 
     def matches(self, **wanted: object) -> bool:
-        return all(self[column] == value for column, value in wanted.items())
+        return all(bool(self.cells[column].eq(value).all()) for column, value in wanted.items())
+
+    def theory(self, tables: Tables) -> pd.DataFrame:
+        """Its rows of `theory.csv`: none where the theory does not apply."""
+        return tables["theory"][tables["theory"]["series"] == self.id]
 
 
-def _groups(cells: pd.DataFrame, axis: str, fixed: list[str]) -> list[Series]:
+def all_series(tables: Tables, *axes: str) -> list[Series]:
+    """The series along these axes, or along any. Sweeps that run the same series are pooled."""
+    return [series for series in _grouped(tables, "series") if not axes or series.axis in axes]
+
+
+def sweep_series(tables: Tables) -> list[Series]:
+    """Each sweep's own part of the series along d or k."""
+    return [series for series in _grouped(tables, "series", "sweep") if series.axis in ("d", "k")]
+
+
+def first_step_series(tables: Tables) -> list[Series]:
+    """Sparse series after their first step, pooled over `steps`, which that step cannot depend on.
+
+    Here `n_star`, `n_low`, `n_high`, `n_theory` and `status` are the first step's.
+    """
+    cells = tables["thresholds"]
+    if "n_first" in cells:
+        status = np.where(cells["status"] == "failed", "failed", "out_of_budget")
+        cells = cells.assign(
+            status=np.where(cells["n_first"].notna(), "ok", status),
+            **{name: cells[source] for name, source in _FIRST_STEP.items()},
+        )
+    members = tables["series"][tables["series"]["first_series"] != ""]
+    members = members.sort_values("rules", key=lambda rules: rules.str.len(), kind="stable")
+    pooled = _grouped({"thresholds": cells, "series": members}, "first_series")
     return [
-        Series(axis, group.sort_values(axis))
-        for _, group in cells.groupby(fixed, dropna=False, sort=False)
-        if len(group) > 1 and group[axis].nunique(dropna=False) > 1
+        replace(series, rules={key: rule for key, rule in series.rules.items() if key != "steps"})
+        for series in pooled
     ]
 
 
-def all_series(cells: pd.DataFrame) -> list[Series]:
-    """Every series along d or along k."""
-    tied, fixed = cells["d_rule"] != "", ["sweep", *METHOD]
-    return [
-        *_groups(cells[~tied], "d", [*fixed, "k"]),
-        *_groups(cells[tied], "k", [*fixed, "d_rule"]),
-        *_groups(cells[~tied], "k", [*fixed, "d"]),
-    ]
-
-
-def leading(series: Iterable[Series]) -> list[Series]:
-    """Where several sweeps ran the same method along the same axis, the one that went furthest."""
-    best: dict[str, Series] = {}
-    for one in series:
-        method = str([value for column, value in one.key.items() if column != "sweep"])
-        if method not in best or _reach(one) > _reach(best[method]):
-            best[method] = one
-    return list(best.values())
-
-
-def _reach(series: Series) -> tuple[int, int]:
-    return series.cells[series.axis].max(), len(series.cells)
-
-
-def ablations(cells: pd.DataFrame, setting: str) -> list[Series]:
-    """The series along one setting, with all the others fixed."""
-    others = ["sweep", "link", "s", "d", "k", "prior", "oracle", "perturb", "noise", "neurons"]
-    others += ["steps", "flip_sign", "success_level", "success_fraction", *ABLATED]
-    return _groups(cells, setting, [column for column in others if column != setting])
+def _grouped(tables: Tables, by: str, *within: str) -> Iterator[Series]:
+    cells = tables["thresholds"].drop(columns=["variant", "d_rule"])
+    rows = tables["series"].merge(cells, on=["sweep", "cell"])
+    for (name, *_), group in rows.groupby([by, *within], sort=False):
+        first = group.iloc[0]
+        # Of two cells at one place, the one that has a result, and then the one with more runs.
+        known = group["n_star"].notna() if "n_star" in group else False
+        best = group.assign(known=known).sort_values(
+            ["known", "runs"], ascending=False, kind="stable"
+        )
+        best = best.drop_duplicates(first["axis"]).sort_values(first["axis"]).drop(columns="known")
+        if len(best) > 1:
+            rules = json.loads(first["rules"])
+            yield Series(name, first["axis"], best, first["variant"], rules, first["d_rule"])

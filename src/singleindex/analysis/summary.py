@@ -1,98 +1,129 @@
 """What the tables keep of one cell's log."""
 
 import math
-from dataclasses import dataclass
+from collections import defaultdict
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
+from singleindex import methods
+from singleindex.analysis.columns import CURVE_COLUMNS, FIXED_COLUMNS, TRAJECTORY_COLUMNS
 from singleindex.experiments.cell import Cell
-from singleindex.experiments.runs import Runs
+from singleindex.experiments.goals import goal_of, has_first_step
 from singleindex.experiments.search import alignment_sizes, counted_neurons, success_curve
 from singleindex.experiments.threshold import Threshold, estimate
-from singleindex.methods.online_sgd import STEP_CONSTANTS
-from singleindex.methods.parts.oracles import PILOT_LABELS
-from singleindex.model.draws import generator
+from singleindex.methods.parts import oracle_kinds
+from singleindex.model.scores import Runs
 
 Rows = list[dict[str, Any]]
 
-CURVE_COLUMNS = ["cell", "n", "runs", "success", "mean_alignment", "support_found", "step_constant"]
-FIXED_COLUMNS = ["cell", "n", "run", "share", "error", "steps_needed"]
-TRAJECTORY_COLUMNS = ["cell", "n", "step", "q10", "q25", "median", "q75", "q90"]
+FAILED = "failed"
 
 
-@dataclass(frozen=True)
-class Summary:
-    last: Threshold
-    first: Threshold  # after one step; only sparse cells have it
-    columns: dict[str, Any]  # of thresholds.csv
-
-
-def summarize(cell: Cell, runs: Runs) -> Summary:
-    def after(step: int) -> Threshold:
-        rng = generator(cell.stream("resample", step))
-        return estimate(success_curve(cell, runs, step), cell.success_fraction, cell.runs, rng)
-
-    last, first = after(-1), after(1) if cell.k else Threshold("")
-    pilot = PILOT_LABELS if cell.oracle == "agnostic" else 0
-    sparsities = [run.effective_sparsity or math.nan for run in runs.values()]
-    columns = {
+def threshold_row(cell: Cell, runs: Runs | None) -> dict[str, Any]:
+    """The measured columns of `thresholds.csv`. With no runs, the cell failed."""
+    last, first = Threshold(FAILED), Threshold("")
+    if runs:
+        goal = goal_of(cell)
+        last = estimate(success_curve(goal, runs), goal.fraction, goal.runs)
+        if has_first_step(cell):
+            first = estimate(success_curve(goal, runs, 1), goal.fraction, goal.runs)
+    runs = runs or {}
+    sparsities = [run.effective_sparsity or math.nan for run in runs.values()] or [math.nan]
+    return {
         "n_star": last.value,
         "n_low": last.low,
         "n_high": last.high,
         "status": last.status,
-        "total_samples": last.value * cell.steps + pilot,
-        "total_low": last.low * cell.steps + pilot,
-        "total_high": last.high * cell.steps + pilot,
+        "total_samples": total_samples(runs, last.value),
+        "total_low": total_samples(runs, last.low),
+        "total_high": total_samples(runs, last.high),
         "n_first": first.value,
         "n_first_low": first.low,
         "n_first_high": first.high,
         "effective_sparsity": float(np.median(sparsities)),
-        "search_samples": sum(n * cell.steps + pilot for n, _ in runs),
+        "search_samples": sum(int(run.samples[-1]) for run in runs.values()),
     }
-    return Summary(last, first, columns)
+
+
+def total_samples(runs: Runs, batch_size: float) -> float:
+    """The mean count of samples handed to a run, on the line through the two nearest sizes tried."""
+    if math.isnan(batch_size):
+        return math.nan
+    counts = defaultdict(list)
+    for (n, _), run in sorted(runs.items()):
+        counts[n].append(run.samples[-1])
+    sizes, means = np.array(list(counts)), np.array([np.mean(c) for c in counts.values()])
+    if len(sizes) == 1:
+        return float(means[0] * batch_size / sizes[0])
+    right = int(np.clip(sizes.searchsorted(batch_size), 1, len(sizes) - 1))
+    rise = (means[right] - means[right - 1]) / (sizes[right] - sizes[right - 1])
+    return max(0.0, float(means[right] + rise * (batch_size - sizes[right])))
 
 
 def curve_rows(cell: Cell, runs: Runs) -> Rows:
     """The final state at each batch size that was tried."""
-    rows = []
+    rows, goal, alternatives = [], goal_of(cell), cell.method.alternatives
     for n, sizes in alignment_sizes(runs).items():
-        neurons = counted_neurons(cell, sizes)
-        constant = STEP_CONSTANTS[neurons].item() if cell.oracle == "online_sgd" else math.nan
-        supports = [runs[n, run].support_found for run in range(len(sizes))]
-        found = np.mean([math.nan if one is None else one[-1] for one in supports])
-        success = np.mean(sizes[:, neurons] >= cell.success_level)
-        values = (cell.name, n, len(sizes), success, sizes[:, neurons].mean(), found, constant)
+        neurons = counted_neurons(goal, sizes)
+        constant = alternatives[neurons][0] if alternatives else math.nan
+        supports = [run.support_found for (size, _), run in runs.items() if size == n]
+        support = np.mean([math.nan if share is None else share[-1] for share in supports])
+        success = np.mean(sizes[:, neurons] >= goal.level)
+        values = (cell.name, n, len(sizes), success, sizes[:, neurons].mean(), support, constant)
         rows.append(dict(zip(CURVE_COLUMNS, values, strict=True)))
     return rows
 
 
 def fixed_size_rows(cell: Cell, runs: Runs) -> Rows:
     """For each run at the cell's largest listed n: the neurons that succeed, how well, how soon."""
-    rows = []
-    for run in range(cell.runs if cell.n and not cell.is_baseline else 0):
-        size = np.abs(runs[cell.n[-1], run].alignment).astype(float)
-        winners = size[:, size[-1] >= cell.success_level]
+    rows, listed, level = [], cell.measurement.n, cell.measurement.success_level
+    for run in range(cell.measurement.runs if listed and "steps" in cell.method.settings else 0):
+        size = np.abs(runs[listed[-1], run].alignment).astype(float)
+        winners = size[:, size[-1] >= level]
         error = steps = math.nan
         if winners.size:
             error = 1 - winners[-1].mean()
-            steps = (winners >= cell.success_level).argmax(axis=0).mean()
-        values = (cell.name, cell.n[-1], run, winners.shape[1] / cell.neurons, error, steps)
+            steps = (winners >= level).argmax(axis=0).mean()
+        values = (cell.name, listed[-1], run, winners.shape[1] / size.shape[1], error, steps)
         rows.append(dict(zip(FIXED_COLUMNS, values, strict=True)))
     return rows
 
 
 def trajectory_rows(cell: Cell, runs: Runs, n_star: float) -> Rows:
     """Quantiles of |alignment| at each step, at the sizes tried nearest to n*/4, n* and 4n*."""
-    curve = success_curve(cell, runs)
-    sizes = [n for n in curve if len(curve[n]) == cell.runs] or list(curve)
+    paths = defaultdict(list)
+    for (n, _), run in sorted(runs.items()):
+        paths[n].append(np.abs(run.alignment))
+    sizes = [n for n in paths if len(paths[n]) == cell.measurement.runs] or list(paths)
     centre = max(sizes) if math.isnan(n_star) else n_star
     chosen = {min(sizes, key=lambda n: abs(math.log(n / centre / f))) for f in (0.25, 1, 4)}
     rows = []
     for n in sorted(chosen):
-        size = np.abs(np.hstack([runs[n, run].alignment for run in range(len(curve[n]))]))
-        for step, quantiles in enumerate(np.quantile(size, [0.1, 0.25, 0.5, 0.75, 0.9], axis=1).T):
-            rows.append(
-                dict(zip(TRAJECTORY_COLUMNS, (cell.name, n, step, *quantiles), strict=True))
-            )
+        for step in range(max(map(len, paths[n]))):  # a run that stopped early stays where it was
+            size = np.concatenate([path[min(step, len(path) - 1)] for path in paths[n]])
+            values = (cell.name, n, step, *np.quantile(size, [0.1, 0.25, 0.5, 0.75, 0.9]))
+            rows.append(dict(zip(TRAJECTORY_COLUMNS, values, strict=True)))
     return rows
+
+
+def trajectory_cell(cells: pd.DataFrame) -> list[str]:
+    """The one cell whose trajectories are kept, if any takes steps, from a table of settings.
+
+    It is as near as there is to the default method at s* = 4 and d = 256.
+    """
+    stepping = cells[cells["eta"].notna()].to_dict("records")
+    stepping.sort(
+        key=lambda row: (
+            row["method"] != methods.DEFAULT,
+            row["prior"] != "",
+            row["oracle"] != oracle_kinds.DEFAULT,
+            not row["perturb"],
+            abs(row["s"] - 4),
+            row["variant"] != "",
+            abs(row["d"] - 256),
+            -row["runs"],
+        )
+    )
+    return [row["cell"] for row in stepping[:1]]

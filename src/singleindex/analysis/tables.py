@@ -1,56 +1,124 @@
 """The CSV tables in `results/`. See docs/formats.md."""
 
-from collections.abc import Iterable
+import io
+import json
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 import pandas as pd
 
+from singleindex.analysis import format_1
+from singleindex.analysis.membership import series_table
 from singleindex.errors import InputError
-from singleindex.experiments.config import Entry
 from singleindex.experiments.files import write_text
-from singleindex.model.spectrum import spectrum
+from singleindex.experiments.settings import OPTION
+from singleindex.experiments.sweeps import Entry
 
-_TEXT = ("sweep", "link", "oracle", "prior", "variant", "d_rule", "cell", "claim", "comparison")
-_WHOLE = ("d", "k", "n", "replicas", "degree", "information_exponent", "fit_min", "fit_max")
+_TEXT = (
+    *("sweep", "link", "method", "options", "oracle", "prior", "told", "variant", "rules"),
+    *("d_rule", "cell", "series", "first_series", "axis", "claim", "statement", "basis", "note"),
+    "comparison",
+)
+_WHOLE = (
+    *("d", "k", "n", "replicas", "degree", "information", "information_exponent"),
+    *("fit_min", "fit_max", "search_samples"),
+)
 
 # A spreadsheet would run text that starts with = + - or @. An apostrophe in front stops it.
 _NEEDS_APOSTROPHE = r"^(?=[=+\-@'])"
 
 
+def _text_columns(table: pd.DataFrame) -> list[str]:
+    options = table.filter(regex=f"^{OPTION}").select_dtypes(exclude=["number", "bool"])
+    return [*table.columns.intersection(_TEXT), *options]
+
+
 def _typed(table: pd.DataFrame) -> pd.DataFrame:
-    text = {name: table[name].fillna("").astype(str) for name in _TEXT if name in table}
+    text = {
+        name: table[name].astype(object).fillna("").astype(str) for name in _text_columns(table)
+    }
     return table.assign(**text).astype({name: "Int64" for name in _WHOLE if name in table})
 
 
-def write_table(path: Path, table: pd.DataFrame) -> None:
+def _csv(table: pd.DataFrame) -> str:
     table = _typed(table)
-    for name in table.columns.intersection(_TEXT):
+    for name in _text_columns(table):
         table[name] = table[name].str.replace(_NEEDS_APOSTROPHE, "'", regex=True)
-    write_text(path, table.to_csv(index=False, float_format="%.6g", lineterminator="\n"))
+    return table.to_csv(index=False, float_format="%.6g", lineterminator="\n")
+
+
+def _parse(source: Path | io.StringIO) -> pd.DataFrame:
+    types = dict.fromkeys(_TEXT, str)
+    table = _typed(pd.read_csv(source, dtype=types, keep_default_na=False, na_values=[""]))
+    for name in _text_columns(table):
+        table[name] = table[name].str.removeprefix("'")
+    return table
+
+
+def write_table(path: Path, table: pd.DataFrame) -> None:
+    write_text(path, _csv(table))
 
 
 def read_table(path: Path) -> pd.DataFrame:
     """A table as it was before `write_table`."""
     if not path.is_file():
         raise InputError(f"there is no table at {path}; run the workflow to make it")
-    types = dict.fromkeys(_TEXT, str)
-    table = _typed(pd.read_csv(path, dtype=types, keep_default_na=False, na_values=[""]))
-    for name in table.columns.intersection(_TEXT):
-        table[name] = table[name].str.removeprefix("'")
-    return table
+    try:
+        return _parse(path)
+    except (ValueError, TypeError) as error:
+        raise InputError(f"{path} is damaged: {error}") from None
 
 
-def cell_table(entries: Iterable[Entry]) -> pd.DataFrame:
-    """The columns of `thresholds.csv` that are known before training."""
-    rows = [
-        {"sweep": entry.sweep}
-        | {key: value for key, value in entry.cell.settings.items() if key != "n"}
-        | {
-            "information_exponent": spectrum(entry.cell.make_link()).information,
-            "variant": entry.variant,
-            "d_rule": entry.d_rule,
-            "cell": entry.cell.name,
-        }
-        for entry in entries
-    ]
-    return _typed(pd.DataFrame(rows)).astype({"eta": float, "gamma": float})
+def as_stored(table: pd.DataFrame) -> pd.DataFrame:
+    """The table as it would read back from a file: the same types, and the same rounding."""
+    return _parse(io.StringIO(_csv(table)))
+
+
+class Folder(Mapping[str, pd.DataFrame]):
+    """The tables in a folder, by name, each read once. Those of format 1 are brought up to date."""
+
+    def __init__(self, path: Path) -> None:
+        self._path, self._tables = path, dict[str, pd.DataFrame]()
+
+    def __getitem__(self, name: str) -> pd.DataFrame:
+        if name not in self._tables:
+            path = self._path / f"{name}.csv"
+            if name in format_1.ADDED and not path.exists() and self._is_format_1():
+                self._tables[name] = _typed(format_1.ADDED[name](self["thresholds"]))
+            else:
+                self._tables[name] = _typed(format_1.upgrade(name, read_table(path)))
+        return self._tables[name]
+
+    def _is_format_1(self) -> bool:
+        return "method" not in read_table(self._path / "thresholds.csv")
+
+    def __contains__(self, name: object) -> bool:
+        return name in set(self)
+
+    def __iter__(self) -> Iterator[str]:
+        return (path.stem for path in sorted(self._path.glob("*.csv")))
+
+    def __len__(self) -> int:
+        return len(list(iter(self)))
+
+
+def planned_tables(entries: Sequence[Entry]) -> dict[str, pd.DataFrame]:
+    """What is known before training: `series.csv`, and the settings in `thresholds.csv`."""
+    rows = []
+    for (sweep, name), cell in {(e.sweep, e.cell.name): e.cell for e in entries}.items():
+        settings = cell.settings
+        options = settings["options"]
+        del settings["n"]
+        rows.append(
+            {"sweep": sweep, **settings, "options": json.dumps(options) if options else ""}
+            | {OPTION + key: value for key, value in options.items()}
+            | {
+                "information_exponent": cell.task.spectrum.information,
+                "told": cell.method.told(cell.learner),
+                "cell": name,
+            }
+        )
+    series, labels = series_table(entries)
+    cells = pd.DataFrame(rows).merge(labels, how="left", on=["sweep", "cell"])
+    cells = _typed(cells).astype({"eta": float, "gamma": float})
+    return {"thresholds": cells, "series": series}

@@ -3,87 +3,117 @@
 import hashlib
 import json
 import re
-from dataclasses import dataclass, field, fields
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from singleindex.experiments.settings import BASELINES, NETWORK_ORACLES
+from singleindex import methods
+from singleindex.methods.parts.interface import Learner, Method
 from singleindex.model import userfiles
-from singleindex.model.links import POSTER, Link, make_link
+from singleindex.model.links import link_label
+from singleindex.model.task import Task
 
 
 @dataclass(frozen=True)
-class Cell:
-    """The settings of docs/config.md. Those that do not apply are None.
+class Measurement:
+    """How n* is measured. Nothing here changes what a run does."""
 
-    `s` is the link's generative exponent. `replicas` is None for the closed form.
-    """
-
-    link: str
-    s: int
-    d: int
-    k: int | None
-    prior: str | None
-    oracle: str
-    perturb: bool
-    noise: float
-    neurons: int
-    steps: int
-    eta: float | None
-    gamma: float | None
-    replicas: int | None
-    sampler: str
-    degree: int | None
-    flip_sign: bool
     success_level: float
     success_fraction: float
     runs: int
     budget: int
     n: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Cell:
+    """The problem, the method and the measurement: the settings of docs/config.md."""
+
+    task: Task
+    learner: Learner
+    measurement: Measurement
     seed: int
-    folder: Path = field(default=Path(), compare=False)  # where users' files are looked for
 
     @classmethod
-    def from_settings(cls, settings: dict[str, Any], folder: Path = Path()) -> "Cell":
-        values: dict[str, Any] = {**settings, "n": tuple(settings["n"]), "folder": folder}
-        return cls(**values)
+    def from_settings(cls, settings: Mapping[str, Any], folder: Path = Path()) -> "Cell":
+        """The reverse of `settings`."""
+        options, sizes = tuple(settings["options"].items()), tuple(settings["n"])
+        flat = {**settings, "options": options, "n": sizes, "folder": folder}
+
+        def part(kind: Any) -> Any:
+            return kind(**{field.name: flat[field.name] for field in fields(kind)})
+
+        return cls(part(Task), part(Learner), part(Measurement), settings["seed"])
 
     @property
     def settings(self) -> dict[str, Any]:
-        return {f.name: getattr(self, f.name) for f in fields(self) if f.compare}
+        """All of them in one plain dict."""
+        flat = {**vars(self.task), **vars(self.learner), **vars(self.measurement)}
+        del flat["folder"]
+        names = {key: str(flat[key]) for key in ("link", "method", "oracle")}
+        return flat | names | {"options": dict(self.learner.options), "seed": self.seed}
 
     @property
-    def is_baseline(self) -> bool:
-        return self.oracle in BASELINES
+    def folder(self) -> Path:
+        return self.task.folder
+
+    @property
+    def method(self) -> Method:
+        return methods.find(self.learner.method, self.folder)
 
     @property
     def user_references(self) -> list[str]:
-        return [name for name in (self.link, self.oracle) if userfiles.is_reference(name)]
+        names = (self.task.link, self.learner.oracle, self.learner.method)
+        return [name for name in names if userfiles.is_reference(name)]
 
-    def make_link(self) -> Link:
-        return make_link(self.link, self.s, self.noise, self.folder)
+    def stream(self, *purpose: object) -> int:
+        """A seed from the problem, the method and the purpose, but not from the measurement.
+
+        The link's name and those of users' functions are left out too. So a function gives the
+        same numbers from any file or notebook, and `np.tanh` those of `tanh(x)`.
+        """
+        return _digest(f"{self._identity}{purpose}")
 
     @cached_property
     def _identity(self) -> str:
-        # Leaving out the Nones lets a new setting be added without changing anyone's numbers.
-        given = {key: value for key, value in self.settings.items() if value is not None}
-        return json.dumps(given, sort_keys=True)
-
-    def stream(self, *purpose: object) -> int:
-        """A seed that depends on nothing but the cell's settings and the purpose."""
-        digest = hashlib.sha256(f"{self._identity}{purpose}".encode()).digest()
-        return int.from_bytes(digest)
+        settings = self.settings
+        for key in ("link", *vars(self.measurement)):
+            del settings[key]
+        for key in ("method", "oracle"):
+            if userfiles.is_reference(getattr(self.learner, key)):
+                settings[key] = "own"
+        return _text(settings)
 
     @cached_property
     def name(self) -> str:
         """A name that is safe in a path or a command: none of the user's text is in it."""
-        link = "poster" if self.link == POSTER else self.link
-        link = link if re.fullmatch("wedge|poster|hermite[34]", link) else "link"
-        oracle = self.oracle if self.oracle in NETWORK_ORACLES + BASELINES else "oracle"
-        sparsity = f"-k{self.k}" if self.k else ""
-        return f"{link}-s{self.s}-d{self.d}{sparsity}-{oracle}-{self.stream() % 16**12:012x}"
+        task, learner = self.task, self.learner
+        built_in = link_label(task.link, task.s, task.information)
+        link = task.link if built_in and re.fullmatch(r"\w+", task.link) else "link"
+        how = learner.oracle if learner.method == methods.DEFAULT else learner.method
+        how = "own" if userfiles.is_reference(how) else how
+        sparsity = f"-k{task.k}" if task.k else ""
+        code = _digest(_text(self.settings)) % 16**12
+        return f"{link}-s{task.s}-d{task.d}{sparsity}-{how}-{code:012x}"
 
     def __str__(self) -> str:
-        keys = ("link", "s", "d", "k", "prior", "oracle", "perturb")
-        return ", ".join(f"{k}={v}" for k in keys if (v := getattr(self, k)) is not None)
+        settings = self.settings
+        keys = ["link", "s", "information", "d", "k", "prior", "method"]
+        keys += [key for key in ("oracle", "perturb") if key in self.method.settings]
+        return ", ".join(f"{key}={settings[key]}" for key in keys if settings[key] is not None)
+
+
+def _text(settings: Mapping[str, Any]) -> str:
+    """Leaving out the Nones lets a new setting be added without changing anyone's numbers."""
+    given = {key: value for key, value in settings.items() if value is not None}
+    given["options"] = {  # 0 and 0.0 are one value
+        key: int(value) if isinstance(value, float) and value.is_integer() else value
+        for key, value in settings["options"].items()
+    }
+    return json.dumps(given, sort_keys=True)
+
+
+def _digest(text: str) -> int:
+    return int.from_bytes(hashlib.sha256(text.encode()).digest())

@@ -1,5 +1,6 @@
-"""From the settings that a user gave to a cell: defaults, impossible combinations and limits."""
+"""From the settings that a user gave to a cell: defaults, and combinations that cannot be."""
 
+import inspect
 import math
 import warnings
 from collections.abc import Mapping
@@ -8,198 +9,134 @@ from typing import Any
 
 import numpy as np
 
-from singleindex.errors import InputError
-from singleindex.experiments.cell import Cell
-from singleindex.experiments.runs import make_oracle
-from singleindex.experiments.settings import BASELINES, MAX_SAMPLES, work_out
-from singleindex.methods import online_sgd, partial_trace
-from singleindex.methods.parts import sparse
+from singleindex import methods
+from singleindex.errors import InputError, unknown
+from singleindex.experiments.cell import Cell, Measurement
+from singleindex.experiments.settings import METHOD, OPTION, SETTINGS, work_out
+from singleindex.methods.parts import oracle_kinds
+from singleindex.methods.parts.interface import Choices, Learner, Method
+from singleindex.methods.parts.oracle_kinds import oracle_kind, typical_oracle
 from singleindex.model import userfiles
-from singleindex.model.draws import generator
-from singleindex.model.hermite import MAX_DEGREE
-from singleindex.model.links import make_link
-from singleindex.model.spectrum import Spectrum, spectrum
+from singleindex.model.links import link_settings, make_link
+from singleindex.model.spectrum import spectrum
+from singleindex.model.task import Task
 
-DEFAULTS: dict[str, Any] = {
-    "link": "wedge",
-    "oracle": "modified_loss",
-    "noise": 0.0,
-    "neurons": 16,
-    "eta": 2.5,
-    "flip_sign": False,
-    "success_level": math.sqrt(0.5),
-}
-
-MAX_DIMENSION = 10**6
-MAX_SQUARE_DIMENSION = 8192  # for learners that hold d × d matrices
-MAX_WEIGHTS = 2**25
-MAX_REPLICA_WEIGHTS = 2 * 10**8
-MAX_ROWS = 5 * 10**6
+DEFAULT_LINK = "wedge"
 
 _tried_oracles: set[object] = set()
 
 
-def inapplicable(given: Mapping[str, Any]) -> dict[str, str]:
+def with_method(given: Mapping[str, Any]) -> dict[str, Any]:
+    """The settings with `method` filled in. `oracle: online_sgd` means `method: online_sgd`."""
+    settings = {"method": methods.DEFAULT, **given}
+    if (baseline := settings.get("oracle")) in methods.names():
+        if settings["method"] not in (methods.DEFAULT, baseline):
+            raise InputError(f"oracle: {baseline} is a method; list it under method instead")
+        settings["method"] = settings.pop("oracle")
+    return settings
+
+
+def inapplicable(given: Mapping[str, Any], folder: Path) -> dict[str, str]:
     """The given settings that mean nothing beside the others, each with the reason."""
-    oracle = given.get("oracle", DEFAULTS["oracle"])
-    reasons = {}
-    if given.get("link", DEFAULTS["link"]) != "wedge":
-        reasons["s"] = "only wedges take s; for other links it is computed"
+    name, method = given["method"], methods.find(given["method"], folder)
+    takes = link_settings(given.get("link", DEFAULT_LINK))
+    reasons = {
+        key: "this link's exponents are computed"
+        for key in ("s", "information")
+        if key not in takes
+    }
     if "k" in given:
         reasons["neurons"] = "the sparse learner has d neurons"
     else:
         reasons["prior"] = "it needs a sparsity k"
-    if not _perturbs(given):
+    if given.get("perturb") is False:
         reasons |= dict.fromkeys(["gamma", "replicas"], "it needs perturbation")
-    if oracle in BASELINES:
-        unused = ["neurons", "steps", "eta", "sampler", "degree", "flip_sign"]
-        unused += ["perturb"] if given.get("perturb") else []
-        reasons |= dict.fromkeys(unused, f"{oracle} is a baseline, which has no such setting")
+    for key in given.keys() - {"method", *method.settings}:
+        if key.startswith(OPTION):
+            if (option := key.removeprefix(OPTION)) not in method.options:
+                reasons[key] = str(unknown(f"option of {name}:", option, method.options))
+        elif SETTINGS[key].kind == METHOD:
+            reasons[key] = f"the method {name} has no such setting"
     return {key: reason for key, reason in reasons.items() if key in given}
 
 
-def _perturbs(given: Mapping[str, Any]) -> bool:
-    oracle = given.get("oracle")
-    default = oracle != "batch_reuse" or "replicas" in given or "gamma" in given
-    return oracle not in BASELINES and given.get("perturb", default)
-
-
-def make_cell(given: Mapping[str, Any], seed: int = 0, folder: Path = Path()) -> Cell:
-    """The cell for these clean, applicable settings."""
-    value = DEFAULTS | dict(given)
-    if "d" not in value:
+def make_cell(
+    given: Mapping[str, Any], seed: int = 0, folder: Path = Path()
+) -> tuple[Cell, frozenset[str]]:
+    """The cell for these clean, applicable settings, and which of them are not their defaults."""
+    if "d" not in given:
         raise InputError("d is missing")
-    k, oracle, perturb = value.get("k"), value["oracle"], _perturbs(given)
-    d = work_out("d", value["d"], k=k)
-    link = spectrum(make_link(value["link"], value.get("s"), value["noise"], folder))
-    s = link.generative
-    if link.doubt:
-        warnings.warn(f"link {value['link']!r}: {link.doubt}", stacklevel=2)
-    if k:
-        _check_sparsity(k, d, oracle)
-    degree = _degree(oracle, link, value.get("degree"), folder)
+    settings = with_method(given)
+    d = work_out("d", given["d"], k=given.get("k"))
+    if "gamma" in given:
+        settings["gamma"] = work_out("gamma", given["gamma"], d=d, k=given.get("k"))
+    choose, name = Choices(settings), settings["method"]
+    task, method = _task(choose, d, folder), methods.find(name, folder)
+    if task.k and not method.takes_sparsity:
+        raise InputError(f"{name} has no sparse version, so it cannot take k")
+    fields = {"oracle": name, **method.work_out(choose, task)}
+    learner = Learner(name, options=_options(choose, method), folder=folder, **fields)
+    if userfiles.is_reference(learner.oracle):
+        _try_oracle(task, learner)
 
-    gamma, replicas = None, value.get("replicas")
-    if perturb:
-        gamma = work_out("gamma", value.get("gamma", k**-0.5 if k else d**-0.25), d=d, k=k)
-        gamma = float(f"{gamma:.12g}")  # the last bits of a power vary between machines
-        if degree is None or (k and k > 1 and degree > sparse.MAX_CLOSED_FORM_DEGREE):
-            # There is no closed form, so take the paper's L.
-            replicas = replicas or math.ceil(k ** ((s + 3) / 2) if k else d ** ((s + 1) / 2))
-        if replicas and k == 1:
-            raise InputError("literal replicas need k ≥ 2: at k = 1, γθ + ξ can vanish")
-
-    if oracle in BASELINES:
-        neurons = len(online_sgd.STEP_CONSTANTS) if oracle == "online_sgd" else 1
-        steps, sampler = 1, "projected" if oracle == "online_sgd" else "explicit"
-    else:
-        neurons = d if k else value["neurons"]
-        steps = value.get("steps", 3 if k else math.ceil(2 * math.log2(d)))
-        sampler = _sampler(value.get("sampler"), d, neurons, k, replicas)
-
-    # On two-valued labels half of the agnostic neurons get the wrong sign, and stall for even s*.
-    stalls = oracle == "agnostic" and not k and s % 2 == 0 and link.binary
-    cheap = (sampler == "projected" or d <= 64) and not (k or replicas or oracle in BASELINES)
-    cell = Cell(
-        link=value["link"],
-        s=s,
-        d=d,
-        k=k,
-        prior=value.get("prior", "uniform") if k else None,
-        oracle=oracle,
-        perturb=perturb,
-        noise=value["noise"],
-        neurons=neurons,
-        steps=steps,
-        eta=None if oracle in BASELINES else value["eta"],
-        gamma=gamma,
-        replicas=replicas,
-        sampler=sampler,
-        degree=degree,
-        flip_sign=value["flip_sign"],
-        success_level=value["success_level"],
-        success_fraction=value.get("success_fraction", 0.25 if stalls else 0.5),
-        runs=value.get("runs", 32 if k or oracle in BASELINES else 16),
-        budget=value.get("budget", 2 * 10**9 if cheap else 10**8),
-        n=tuple(sorted({work_out("n", n, d=d, k=k, s=s) for n in value.get("n", ())})),
-        seed=seed,
-        folder=folder,
+    # On two-valued labels half of the neurons that guess their transform get the wrong sign, and
+    # stall for even s*.
+    guesses = "oracle" in method.settings and oracle_kind(learner.oracle, folder).pilot
+    stalls = guesses and not task.k and task.s % 2 == 0 and task.spectrum.binary
+    measurement = Measurement(
+        success_level=choose("success_level", math.sqrt(0.5)),
+        success_fraction=choose("success_fraction", 0.25 if stalls else 0.5),
+        runs=given.get("runs", 32 if task.k else method.default_runs),
+        budget=given.get("budget", method.default_budget(task, learner)),
+        n=tuple(sorted({work_out("n", n, d=d, k=task.k, s=task.s) for n in given.get("n", ())})),
     )
-    if userfiles.is_reference(oracle):
-        _try_oracle(cell, link)
-    return cell
+    return Cell(task, learner, measurement, seed), frozenset(choose.changed)
 
 
-def _check_sparsity(k: int, d: int, oracle: str) -> None:
-    if k > d:
+def _task(choose: Choices, d: int, folder: Path) -> Task:
+    given, noise = choose.given, choose("noise", 0.0)
+    name, k, information = given.get("link", DEFAULT_LINK), given.get("k"), given.get("information")
+    analysed = spectrum(make_link(name, given.get("s"), noise, folder, information))
+    if analysed.doubt:
+        warnings.warn(f"link {name!r}: {analysed.doubt}", stacklevel=2)
+    if k and k > d:
         raise InputError(f"k = {k} is more than d = {d}")
-    if oracle in BASELINES:
-        raise InputError(f"{oracle} has no sparse version, so it cannot take k")
-    if k * k > d:
+    if k and k * k > d:
         warnings.warn(
             f"k = {k} is over √d at d = {d}: outside the theorem, which needs k = o(√d)",
             stacklevel=2,
         )
+    prior = given.get("prior", "uniform") if k else None
+    return Task(name, analysed.generative, information, noise, d, k, prior, folder)
 
 
-def _degree(oracle: str, link: Spectrum, given: int | None, folder: Path) -> int | None:
-    """p in ψ = T(y) h_p(x), or None for an oracle that is not of that form."""
-    if oracle == "batch_reuse" or (
-        userfiles.is_reference(oracle) and userfiles.load(oracle, folder)[1] == 2
-    ):
-        if given is not None:
-            raise InputError(f"degree: {oracle} is not of the form T(y)·h_p(x)")
-        return None
-    if oracle == "partial_trace" and link.generative > partial_trace.MAX_EXPONENT:
-        raise InputError(f"partial_trace needs s* ≤ 4, but this link has s* = {link.generative}")
-    exponent = link.information if oracle in ("square_loss", "online_sgd") else link.generative
-    if exponent is None:
-        raise InputError(f"{oracle} needs an information exponent of at most {MAX_DEGREE}")
-    return exponent - 1 if given is None else given
+def _options(choose: Choices, method: Method) -> tuple[tuple[str, Any], ...]:
+    """Those given, and the defaults that are plain values, so that typing one changes nothing."""
+    values = {}
+    for name, default in method.options.items():
+        plain = type(default) in (bool, int, float, str)
+        values[name] = choose(OPTION + name, default if plain else None)
+        if values[name] is None and default is inspect.Parameter.empty:
+            raise InputError(f"options: method {choose.given['method']} needs a value for {name}")
+    return tuple(sorted((name, value) for name, value in values.items() if value is not None))
 
 
-def _sampler(given: str | None, d: int, neurons: int, k: int | None, replicas: int | None) -> str:
-    obstacles = {
-        "cannot serve the sparse learner": k,
-        "cannot serve literal replicas": replicas,
-        f"needs d > neurons + 1, but d = {d} and there are {neurons} neurons": d <= neurons + 1,
-    }
-    obstacle = next((reason for reason, applies in obstacles.items() if applies), None)
-    if given == "projected" and obstacle:
-        raise InputError(f"the projected sampler {obstacle}")
-    return given or ("explicit" if obstacle else "projected")
-
-
-def _try_oracle(cell: Cell, link: Spectrum) -> None:
+def _try_oracle(task: Task, learner: Learner) -> None:
     """Call a user's oracle once for each link, so that a mistake shows before any job starts."""
-    pair = (userfiles.load(cell.oracle, cell.folder), cell.make_link())
+    pair = (userfiles.function(learner.oracle, task.folder), task.make_link())
     if pair in _tried_oracles:
         return
-    y = link.y[:: len(link.y) // 1000]
+    y = oracle_kinds.typical_labels(task.spectrum, 1000)
     try:
         with np.errstate(all="ignore"):
-            oracle = make_oracle(cell, generator(0))
+            oracle = typical_oracle(learner, task.spectrum)
             psi = oracle(y, np.linspace(-4, 4, 6 * len(y), dtype=np.float32).reshape(2, 3, -1))
-            finite = np.isfinite(psi).all() and np.isfinite(oracle.coefficient(1, y)).all()
+            on_tails = oracle.coefficient(learner.degree or 1, task.spectrum.y[::256])
+            finite = np.isfinite(psi).all() and np.isfinite(on_tails).all()
     except Exception as error:
-        raise InputError(f"oracle {cell.oracle} fails: {type(error).__name__}: {error}") from error
-    if not finite or not psi.any():
-        raise InputError(f"oracle {cell.oracle} is {'always zero' if finite else 'not finite'}")
+        where = f" ({place})" if (place := userfiles.place_of(error)) else ""
+        cause = f"{type(error).__name__}: {error}{where}"
+        raise InputError(f"oracle {learner.oracle} fails: {cause}") from error
+    if not finite or not (psi.any() or on_tails.any()):
+        raise InputError(f"oracle {learner.oracle} is {'always zero' if finite else 'not finite'}")
     _tried_oracles.add(pair)
-
-
-def check_limits(cell: Cell) -> None:
-    """Refuse a cell that is too large to train."""
-    square = cell.k or cell.oracle == "partial_trace"
-    replica_weights = (cell.replicas or 0) * cell.neurons * cell.d
-    for what, size, limit in [
-        ("d", cell.d, MAX_SQUARE_DIMENSION if square else MAX_DIMENSION),
-        ("neurons × d", 0 if square else cell.neurons * cell.d, MAX_WEIGHTS),
-        (f"replicas ({cell.replicas}) × neurons × d", replica_weights, MAX_REPLICA_WEIGHTS),
-        ("runs × (steps + 1) × neurons", cell.runs * (cell.steps + 1) * cell.neurons, MAX_ROWS),
-        ("n × steps × runs", sum(cell.n) * cell.steps * cell.runs, MAX_SAMPLES),
-    ]:
-        if size > limit:
-            raise InputError(f"{what} = {size:,} is past the limit of {limit:,} ({cell})")
-    if cell.budget < cell.steps * cell.runs:
-        raise InputError(f"budget: {cell.budget} is less than one sample for each step of each run")

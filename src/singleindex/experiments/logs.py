@@ -11,40 +11,57 @@ import pyarrow.parquet as pq
 from singleindex.errors import InputError
 from singleindex.experiments.cell import Cell
 from singleindex.experiments.files import replacing
-from singleindex.experiments.runs import Run, Runs
 from singleindex.model.arrays import Array
+from singleindex.model.scores import Run, Runs
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+SPARSE_COLUMNS = ("support_found", "effective_sparsity")
 _KEY = b"singleindex"
 
 
 def to_table(cell: Cell, runs: Runs) -> pa.Table:
-    """The rows in order, with the cell's settings and the format version as metadata."""
-    keys = sorted(runs)
-    step, neuron = np.indices((cell.steps + 1, cell.neurons), dtype=np.int32).reshape(2, -1)
-    columns: dict[str, Array] = {
-        "n": np.repeat(np.array([n for n, _ in keys], dtype=np.int64), len(step)),
-        "run": np.repeat(np.array([run for _, run in keys], dtype=np.int32), len(step)),
-        "step": np.tile(step, len(keys)),
-        "neuron": np.tile(neuron, len(keys)),
-    }
-    for name in ["alignment", "support_found", "effective_sparsity"][: 3 if cell.k else 1]:
-        column = np.empty((len(keys), len(step)), dtype=np.float32)
-        for row, key in zip(column, keys, strict=True):
-            row[:] = np.ravel(getattr(runs[key], name))
-        columns[name] = column.ravel()
-    # `pa.array` would import pandas, which takes longer than a small cell's training.
-    arrays = {
-        name: pa.Array.from_buffers(pa.from_numpy_dtype(v.dtype), len(v), [None, pa.py_buffer(v)])
-        for name, v in columns.items()
-    }
+    """The rows in order, with the cell's settings and the format version as metadata.
+
+    Dense logs have the sparse columns too, empty, as pandas takes a folder's columns from one file.
+    """
+    parts = [_rows(n, number, runs[n, number]) for n, number in sorted(runs)]
+    columns = {name: _arrow(np.concatenate([part[name] for part in parts])) for name in parts[0]}
+    empty = pa.nulls(len(columns["n"]), pa.float32())
+    names = ["n", "run", "step", "neuron", "alignment", *SPARSE_COLUMNS, "samples"]
     header = json.dumps({"format_version": FORMAT_VERSION, "settings": cell.settings})
-    return pa.Table.from_arrays(list(arrays.values()), list(arrays), metadata={_KEY: header})
+    arrays = [columns.get(name, empty) for name in names]
+    return pa.Table.from_arrays(arrays, names, metadata={_KEY: header})
+
+
+def _rows(n: int, number: int, run: Run) -> dict[str, Array]:
+    step, neuron = np.indices(run.alignment.shape, dtype=np.int32).reshape(2, -1)
+    rows = {
+        "n": np.full(len(step), n, dtype=np.int64),
+        "run": np.full(len(step), number, dtype=np.int32),
+        "step": step,
+        "neuron": neuron,
+        "alignment": run.alignment.astype(np.float32).ravel(),
+        "samples": run.samples.astype(np.int64)[step],
+    }
+    if run.support_found is not None:
+        rows["support_found"] = run.support_found.astype(np.float32).ravel()
+        rows["effective_sparsity"] = np.full(len(step), run.effective_sparsity, dtype=np.float32)
+    return rows
+
+
+def _arrow(values: Array) -> pa.Array:
+    """`pa.array` would import pandas, which takes longer than a small cell's training."""
+    kind = pa.from_numpy_dtype(values.dtype)
+    return pa.Array.from_buffers(kind, len(values), [None, pa.py_buffer(values)])
 
 
 def write_log(path: Path, cell: Cell, runs: Runs) -> None:
+    write_table(path, to_table(cell, runs))
+
+
+def write_table(path: Path, table: pa.Table) -> None:
     with replacing(path) as temporary, temporary.open("wb") as file:
-        pq.write_table(to_table(cell, runs), file, compression="zstd", write_page_checksum=True)
+        pq.write_table(table, file, compression="zstd", write_page_checksum=True)
 
 
 def open_log(path: Path) -> pa.Table:
@@ -73,16 +90,18 @@ def header(table: pa.Table) -> dict[str, Any]:
 def read_runs(path: Path, cell: Cell) -> Runs:
     """The runs in this cell's log."""
     table = open_log(path)
-    shape = (cell.steps + 1, cell.neurons)
-    if Cell.from_settings(header(table)["settings"]) != cell or len(table) % np.prod(shape):
+    if header(table)["settings"] != json.loads(json.dumps(cell.settings)):
         raise InputError(
-            f"{path} is not the whole log of its cell. Delete it and run the same command again."
+            f"{path} is not the log of its cell. Delete it and run the same command again."
         )
-    column = {name: table[name].to_numpy().reshape(-1, *shape) for name in table.column_names}
+    names = [name for name in table.column_names if cell.task.k or name not in SPARSE_COLUMNS]
+    column = {name: table[name].to_numpy() for name in names}
+    starts = np.flatnonzero((column["step"] == 0) & (column["neuron"] == 0))
     runs = Runs()
-    for i, alignment in enumerate(column["alignment"]):
-        run = Run(alignment)
-        if cell.k:
-            run = Run(alignment, column["support_found"][i], column["effective_sparsity"][i, 0, 0])
-        runs[int(column["n"][i, 0, 0]), int(column["run"][i, 0, 0])] = run
+    for start, end in zip(starts, [*starts[1:], len(table)], strict=True):
+        neurons = column["neuron"][end - 1] + 1
+        rows = {name: values[start:end].reshape(-1, neurons) for name, values in column.items()}
+        sparse = (rows["support_found"], rows["effective_sparsity"][0, 0]) if cell.task.k else ()
+        key = int(rows["n"][0, 0]), int(rows["run"][0, 0])
+        runs[key] = Run(rows["alignment"], rows["samples"][:, 0], *sparse)
     return runs

@@ -1,131 +1,199 @@
-"""The settings that users can give, and how each is read from what they type."""
+"""The schema: each setting, declared once. It feeds validation, the flags and the table of keys."""
 
 import math
-import re
-import reprlib
-import unicodedata
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from singleindex.errors import InputError, unknown
+from singleindex import methods
+from singleindex.experiments.readers import (
+    choice,
+    flag,
+    is_null,
+    named,
+    number,
+    options,
+    or_formula,
+    text,
+    whole,
+)
+from singleindex.methods.parts.gradient_method import SAMPLERS
+from singleindex.methods.parts.oracle_kinds import KINDS
 from singleindex.model import userfiles
 from singleindex.model.expressions import Expression
 from singleindex.model.hermite import MAX_DEGREE
 from singleindex.model.links import link_name
-from singleindex.simulation.teacher import PRIORS
-
-NETWORK_ORACLES = ("square_loss", "modified_loss", "agnostic", "batch_reuse")
-BASELINES = ("online_sgd", "partial_trace")
-SAMPLERS = ("explicit", "projected")
+from singleindex.model.priors import PRIORS
 
 MAX_BATCH = 10**10
 MAX_SAMPLES = 10**13
 
-
-def word(typed: object) -> str:
-    """One spelling of a key or a name: `Modified-Loss` is `modified_loss`."""
-    return re.sub(r"[\s_-]+", "_", str(typed).strip().lower())
+PROBLEM, METHOD, MEASUREMENT = "problem", "method", "measurement"
 
 
-def text(value: object) -> str:
-    """One line, with any run of white space as one space."""
-    line = "" if isinstance(value, list | dict) else " ".join(str(value).split())
-    if not line or any(unicodedata.category(c) in ("Cc", "Cs") for c in line):
-        raise InputError(f"expected a line of text, but got {reprlib.repr(value)}")
-    return line
+@dataclass(frozen=True)
+class Setting:
+    kind: str
+    read: Callable[[Any], Any]
+    default: str  # in words
+    meaning: str
+    label: str = ""
+    """For the axis of a figure. Only numbers have one."""
+    varies: bool = True
+    """Whether a list makes it an axis of the sweep."""
+    takes_function: bool = False
 
 
-def number(value: Any, low: float = 0, high: float = math.inf, inclusive: bool = False) -> float:
-    """A finite number over `low` (or equal to it, if inclusive) and at most `high`."""
-    try:
-        result = math.nan if isinstance(value, bool) else float(value)
-    except (TypeError, ValueError, OverflowError):
-        result = math.nan
-    if not math.isfinite(result):
-        raise InputError(f"expected a number, but got {reprlib.repr(value)}")
-    if result < low or (result == low and not inclusive):
-        raise InputError(f"must be {'at least' if inclusive else 'over'} {low:g}, but is {value}")
-    if result > high:
-        raise InputError(f"{value} is past the limit of {high:,}")
-    return result + 0.0  # not −0.0
+def _name_or_function(read: Callable[[str], str], value: object) -> str:
+    if isinstance(value, userfiles.InMemory):
+        return value
+    return text(value) if userfiles.is_reference(text(value)) else read(text(value))
 
 
-def whole(value: Any, low: int = 1, high: float = 2**53 - 1) -> int:
-    """A whole number, however it is written.
-
-    >>> whole("1e5"), whole(64.0)
-    (100000, 64)
-    """
-    result = number(value, low, high, inclusive=True)
-    if not result.is_integer():
-        raise InputError(f"must be a whole number, but is {value}")
-    return int(result)
+def _pluggable(kind: str, read: Callable[[str], str], default: str, meaning: str) -> Setting:
+    return Setting(kind, partial(_name_or_function, read), default, meaning, takes_function=True)
 
 
-def _flag(value: object) -> bool:
-    spelled = word(text(value))
-    if spelled not in ("true", "yes", "on", "1", "false", "no", "off", "0"):
-        raise InputError(f"expected true or false, but got {value!r}")
-    return spelled in ("true", "yes", "on", "1")
+def _listing(names: Iterable[str]) -> str:
+    return ", ".join(f"`{name}`" for name in names)
 
 
-def choice(kind: str, known: Iterable[str], value: object) -> str:
-    """One of the known names."""
-    if word(text(value)) not in known:
-        raise unknown(kind, text(value), known)
-    return word(value)
+_BASELINES = [name for name in methods.names() if name != methods.DEFAULT]
 
-
-def _oracle(value: object) -> str:
-    if userfiles.is_reference(text(value)):
-        return text(value)
-    return choice("oracle", NETWORK_ORACLES + BASELINES, value)
-
-
-def _or_formula(read: Callable[[Any], Any], variables: Sequence[str], value: object) -> Any:
-    """A number, or the text of a formula that is worked out for each cell."""
-    if isinstance(value, str) and re.search("[a-df-z^*/]", value.lower()):
-        return Expression(value, variables).text
-    return read(value)
-
-
-READERS: dict[str, Callable[[Any], Any]] = {
-    "link": lambda value: link_name(text(value)),
-    "s": whole,
-    "noise": partial(number, inclusive=True),
-    "oracle": _oracle,
-    "perturb": _flag,
-    "prior": partial(choice, "prior", PRIORS),
-    "k": whole,
-    "d": partial(_or_formula, partial(whole, low=3), ["k"]),
-    "neurons": partial(whole, high=1024),
-    "steps": partial(whole, high=10_000),
-    "eta": partial(number, high=10**6),
-    "gamma": partial(_or_formula, partial(number, high=1000), ["d", "k"]),
-    "replicas": whole,
-    "sampler": partial(choice, "sampler", SAMPLERS),
-    "degree": partial(whole, low=0, high=MAX_DEGREE - 1),
-    "flip_sign": _flag,
-    "success_level": partial(number, high=0.9999),
-    "success_fraction": partial(number, high=0.9999),
-    "runs": partial(whole, high=10_000),
-    "budget": partial(whole, high=MAX_SAMPLES),
-    "n": partial(_or_formula, partial(whole, high=MAX_BATCH), ["d", "k", "s"]),
+SETTINGS: dict[str, Setting] = {
+    "link": _pluggable(
+        PROBLEM,
+        link_name,
+        "`wedge`",
+        "`wedge`, `gap`, `poster` (x²e^(−x²)), `hermite3`, `hermite4`, a formula in x, "
+        "or `file.py:function`.",
+    ),
+    "s": Setting(PROBLEM, whole, "", "s* of a `wedge` or a `gap`, 1 to 8.", "generative exponent"),
+    "information": Setting(
+        PROBLEM, whole, "", "k* of a `gap`: over s*, and at most 8.", "information exponent"
+    ),
+    "noise": Setting(
+        PROBLEM,
+        partial(number, inclusive=True),
+        "0",
+        "Standard deviation of Gaussian label noise.",
+        "label noise",
+    ),
+    "method": _pluggable(
+        METHOD,
+        partial(choice, "method", methods.names()),
+        f"`{methods.DEFAULT}`",
+        f"{_listing(methods.names())}, or `file.py:function`.",
+    ),
+    "options": Setting(
+        METHOD, options, "the function's", "Keyword arguments of your method. A list is an axis."
+    ),
+    "oracle": _pluggable(
+        METHOD,
+        partial(choice, "oracle", [*KINDS, *_BASELINES]),
+        "`modified_loss`",
+        f"{_listing(KINDS)}, or `file.py:function`. {_listing(_BASELINES)} set `method`.",
+    ),
+    "perturb": Setting(
+        METHOD, flag, "true", "Perturb the weights. Off by default for `batch_reuse`."
+    ),
+    "prior": Setting(
+        PROBLEM, partial(choice, "prior", PRIORS), "`uniform`", "Or `flat`, for a sparse signal."
+    ),
+    "k": Setting(PROBLEM, whole, "dense", "Sparsity, 1 to d. k > √d gets a warning.", "sparsity"),
+    "d": Setting(
+        PROBLEM,
+        partial(or_formula, partial(whole, low=3), ["k"]),
+        "required",
+        "Dimension, from 3. May be a formula in k, such as `8k^2`.",
+        "dimension",
+    ),
+    "neurons": Setting(
+        METHOD, partial(whole, high=1024), "16", "Width M. The sparse learner has d.", "neurons"
+    ),
+    "steps": Setting(
+        METHOD, partial(whole, high=10_000), "⌈2 log₂ d⌉", "Steps T. 3 if sparse.", "steps"
+    ),
+    "eta": Setting(METHOD, partial(number, high=10**6), "2.5", "Step size η.", "step size η"),
+    "gamma": Setting(
+        METHOD,
+        partial(or_formula, partial(number, high=1000), ["d", "k"]),
+        "d^(−1/4)",
+        "Weight γ of a neuron in its replicas, or a formula in d and k. k^(−1/2) if sparse.",
+        "perturbation γ",
+    ),
+    "replicas": Setting(
+        METHOD,
+        whole,
+        "closed form",
+        "L literal replicas; needs k ≥ 2 if sparse. With no closed form, the default is the "
+        "paper's L.",
+        "literal replicas",
+    ),
+    "sampler": Setting(
+        METHOD,
+        partial(choice, "sampler", SAMPLERS),
+        "`projected`",
+        "Or `explicit`, the default if sparse, with literal replicas, or at d ≤ M + 1.",
+    ),
+    "degree": Setting(
+        METHOD,
+        partial(whole, low=0, high=MAX_DEGREE - 1),
+        "s* − 1",
+        "The oracle's degree p, to guess s* wrong. k* − 1 for `square_loss`.",
+        "degree of the oracle",
+    ),
+    "flip_sign": Setting(METHOD, flag, "false", "Use −ψ."),
+    "success_level": Setting(
+        MEASUREMENT,
+        partial(number, high=0.9999),
+        "1/√2",
+        "The size of alignment at which a neuron succeeds.",
+        "success level",
+    ),
+    "success_fraction": Setting(
+        MEASUREMENT,
+        partial(number, high=0.9999),
+        "1/2",
+        "The share of neurons that must succeed at n*. 1/4 for `agnostic` on two-valued labels "
+        "with even s*.",
+        "success fraction",
+    ),
+    "runs": Setting(
+        MEASUREMENT,
+        partial(whole, high=10_000),
+        "16",
+        "Runs at each batch size. 32 if sparse or a baseline. One run gives no interval.",
+        varies=False,
+    ),
+    "budget": Setting(
+        MEASUREMENT,
+        partial(whole, high=MAX_SAMPLES),
+        "2e9",
+        "Samples that a cell's search may use. 1e8 where they are dear: sparse, literal replicas, "
+        "explicit at d > 64, or any method but `network`.",
+        varies=False,
+    ),
+    "n": Setting(
+        MEASUREMENT,
+        partial(or_formula, partial(whole, high=MAX_BATCH), ["d", "k", "s"]),
+        "",
+        "Batch sizes to train at, beside the search and outside its budget: numbers, or formulas "
+        "in d, k and s.",
+        varies=False,
+    ),
 }
+
+SEED = Setting(MEASUREMENT, partial(whole, low=0), "0", "Seeds every random stream.", varies=False)
+
+OPTION = "option_"
+"""A method's option `beta` is the axis and the column `option_beta`."""
 
 
 def read(key: str, value: object) -> Any:
     """The clean value of one setting. None stands for the default."""
-    return None if value is None else named(key, READERS[key], value)
-
-
-def named(key: str, reader: Callable[[Any], Any], value: object) -> Any:
-    """`reader(value)`, with the key named in any error."""
-    try:
-        return reader(value)
-    except InputError as error:
-        raise InputError(f"{key}: {error}") from None
+    return None if is_null(value) else named(key, SETTINGS[key].read, value)
 
 
 def work_out(key: str, value: Any, **variables: int | None) -> Any:
@@ -135,3 +203,21 @@ def work_out(key: str, value: Any, **variables: int | None) -> Any:
     known = {name: float(size) for name, size in variables.items() if size is not None}
     result = float(named(key, lambda typed: Expression(typed, list(known)), value)(**known))
     return read(key, round(result) if key != "gamma" and math.isfinite(result) else result)
+
+
+def describe(key: str) -> str:
+    """One line of help."""
+    setting = SETTINGS.get(key, SEED)
+    default = f" (default: {setting.default})" if setting.default not in ("", "required") else ""
+    return f"{setting.meaning}{default}".replace("`", "")
+
+
+def markdown_table() -> str:
+    """The table of keys in docs/config.md."""
+    rows = [
+        f"| `{key}` | {kind} | {setting.default} | {setting.meaning} |\n".replace("*", r"\*")
+        for kind in (PROBLEM, METHOD, MEASUREMENT)
+        for key, setting in SETTINGS.items()
+        if setting.kind == kind
+    ]
+    return "| Key | Of the | Default | Meaning |\n| --- | --- | --- | --- |\n" + "".join(rows)

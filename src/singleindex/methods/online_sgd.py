@@ -8,14 +8,29 @@ baseline's favour.
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
+from singleindex.errors import InputError
+from singleindex.methods.parts.gradient_method import rough_dense_batch, signal_of
 from singleindex.methods.parts.gradients import Sampler, chunks
-from singleindex.methods.parts.oracles import HermiteOracle
+from singleindex.methods.parts.interface import (
+    LINK,
+    Choices,
+    Estimates,
+    Learner,
+    Method,
+    Problem,
+    Workload,
+)
+from singleindex.methods.parts.oracles import HermiteOracle, square_loss
+from singleindex.model import rates
 from singleindex.model.arrays import Array, normalize, uniform_on_sphere
-from singleindex.model.hermite import hermite
+from singleindex.model.hermite import MAX_DEGREE, hermite
 from singleindex.model.links import Link
+from singleindex.model.spectrum import Spectrum
+from singleindex.model.task import Task
 
 STEP_CONSTANTS = 2.0 ** np.arange(-4, 4)
 
@@ -26,13 +41,13 @@ def step_sizes(samples: int, dimension: int) -> Array:
 
 
 def online_sgd(
-    theta: Array, sample: Sampler, oracle: HermiteOracle, samples: int, step_size: float
+    theta: Array, sample: Sampler, oracle: HermiteOracle, samples: int, steps: Array
 ) -> Array:
-    """The plain version: θ (d,) after that many samples."""
+    """The plain version: θ (step sizes, d) after that many samples."""
     for _ in range(samples):
         z, y = sample(1)
-        x = z @ theta
-        theta = normalize(theta + step_size * oracle(y, x) * (z[0] - x * theta))
+        x = theta @ z.T
+        theta = normalize(theta + steps[:, None] * oracle(y, x) * (z - x * theta))
     return theta
 
 
@@ -57,9 +72,62 @@ def online_sgd_alignments(
         x, u = np.stack([rng.standard_normal((2, count)) for rng in rngs], axis=-1)
         length2 = u**2 + np.stack([rng.chisquare(dimension - 2, count) for rng in rngs], axis=-1)
         gain = steps[:, None] * hermite(oracle.degree, x)[:, None]
+        noise = np.zeros(x.shape)
+        if link.noise:
+            noise = link.noise * np.stack([rng.standard_normal(count) for rng in rngs], axis=-1)
         for i in range(count):
             across = np.sqrt(np.abs(1 - m * m)) * u[i]
-            y = link((m * x[i] + across).ravel(), rngs[0])
-            v = gain[i] * oracle.transform(y).reshape(m.shape)
+            y = _labels(link, m * x[i] + across, rngs) + noise[i]
+            v = gain[i] * oracle.transform(y.ravel()).reshape(m.shape)
             m = (m + v * across) / np.sqrt(1 + v * v * length2[i])
     return start.T, m.T
+
+
+def _labels(link: Link, x: Array, rngs: Sequence[np.random.Generator]) -> Array:
+    """Before the noise, for x* (step size, run). No run may draw from another's stream."""
+    if link.random:
+        return np.column_stack([link.before_noise(*run) for run in zip(x.T, rngs, strict=True)])
+    return link.before_noise(x.ravel(), rngs[0]).reshape(x.shape)
+
+
+def _shortcut(
+    link: Link, spectrum: Spectrum, d: int, samples: int, rngs: Sequence[np.random.Generator]
+) -> Array:
+    steps = step_sizes(samples, d)
+    return np.stack(online_sgd_alignments(link, square_loss(spectrum), d, samples, steps, rngs), 1)
+
+
+class OnlineSGD(Method):
+    label = "online SGD"
+    alternatives = tuple(STEP_CONSTANTS)
+    shortcut = staticmethod(_shortcut)
+
+    def run(self, problem: Problem, *args: Any, **options: Any) -> Estimates:
+        (oracle,), steps = args, step_sizes(problem.n, problem.d)
+        theta = np.tile(uniform_on_sphere((problem.d,), problem.rng), (len(steps), 1))
+        yield theta
+        yield online_sgd(theta, problem.sample, oracle, problem.n, steps)
+
+    def briefing(self, spectrum: Spectrum) -> tuple[Any, ...]:
+        return (square_loss(spectrum),)
+
+    def told(self, learner: Learner) -> str:
+        return LINK
+
+    def work_out(self, choose: Choices, task: Task) -> dict[str, Any]:
+        information = task.spectrum.information
+        if information is None:
+            raise InputError(f"online_sgd needs an information exponent of at most {MAX_DEGREE}")
+        return {"neurons": len(STEP_CONSTANTS), "sampler": "projected", "degree": information - 1}
+
+    def rate(self, spectrum: Spectrum, of_oracle: float | None) -> float | None:
+        return spectrum.information and rates.rate(spectrum.information, perturb=False)
+
+    def cost(self, task: Task, learner: Learner, runs: int) -> Workload:
+        s, strength, tails = signal_of(task.spectrum, raw_labels=True)
+        batch = 4 * tails**2 * rough_dense_batch(s, task.d, False, tails) / strength
+        per_sample = 300 + 40_000 / runs + 15_000 * task.make_link().random
+        return Workload(batch, per_sample, 4e5, 0)
+
+
+METHOD = OnlineSGD()

@@ -6,13 +6,29 @@ leaves a vector or a matrix. Up to multiples of the identity, a sample adds T(y)
     s = 1: z      s = 2: zzᵀ      s = 3: (‖z‖² − d − 2) z      s = 4: (‖z‖² − d − 4) zzᵀ
 """
 
+from typing import Any
+
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from singleindex.errors import InputError
+from singleindex.methods.parts.gradient_method import rough_dense_batch
 from singleindex.methods.parts.gradients import Sampler, chunk_rows, chunks, explicit_gradient
-from singleindex.methods.parts.oracles import HermiteOracle
+from singleindex.methods.parts.interface import (
+    LINK,
+    Choices,
+    Estimates,
+    Learner,
+    Method,
+    Problem,
+    Workload,
+)
+from singleindex.methods.parts.oracles import HermiteOracle, bounded_loss
 from singleindex.methods.parts.perturbation import Unperturbed
+from singleindex.model import rates
 from singleindex.model.arrays import Array, normalize
+from singleindex.model.spectrum import Spectrum
+from singleindex.model.task import Task
 
 MAX_EXPONENT = 4
 _POWER_STEPS = 3
@@ -48,3 +64,38 @@ def _top_eigenvector(matrix: Array) -> Array:
 
     with threadpool_limits(1):
         return eigh(matrix, subset_by_index=[len(matrix) - 1] * 2)[1][:, 0].astype(float)
+
+
+class PartialTrace(Method):
+    label = "partial trace (spectral)"
+    largest_dimension = 8192  # it holds d × d matrices
+
+    def run(self, problem: Problem, *args: Any, **options: Any) -> Estimates:
+        (oracle,) = args
+        return partial_trace(problem.sample, oracle, problem.d, problem.n, problem.rng)
+
+    def briefing(self, spectrum: Spectrum) -> tuple[Any, ...]:
+        return (bounded_loss(spectrum),)
+
+    def told(self, learner: Learner) -> str:
+        return LINK
+
+    def work_out(self, choose: Choices, task: Task) -> dict[str, Any]:
+        if task.s > MAX_EXPONENT:
+            raise InputError(
+                f"partial_trace needs s* ≤ {MAX_EXPONENT}, but this link has s* = {task.s}"
+            )
+        return {"degree": task.s - 1}
+
+    def rate(self, spectrum: Spectrum, of_oracle: float | None) -> float | None:
+        return rates.rate(spectrum.generative)
+
+    def cost(self, task: Task, learner: Learner, runs: int) -> Workload:
+        d, matrix = task.d, task.s % 2 == 0
+        batch = 5 * rough_dense_batch(task.s, d, True) / task.spectrum.lambda2[task.s]
+        return Workload(
+            batch, 50 + 5 * d + matrix * 0.03 * d**2, 1e6 + matrix * 0.06 * d**3, 20 * d**2
+        )
+
+
+METHOD = PartialTrace()

@@ -1,36 +1,113 @@
-"""Links and oracles in a user's own Python file, named as `file.py:function`."""
+"""A user's own functions: named as `file.py:function`, or handed over as Python callables."""
 
+import ast
+import importlib
 import inspect
 import runpy
-from collections.abc import Callable
-from functools import lru_cache
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import lru_cache, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
+
+import numpy as np
 
 from singleindex.errors import InputError, unknown
 
+Function = Callable[..., Any]
+
+_imported: set[str] = set()
+"""The modules that were imported from beside a user's file."""
+
+_appended: set[str] = set()
+"""The folders that were put on `sys.path` for that."""
+
+
+class InMemory(str):
+    """The name of a callable, which carries it. It equals only itself, whatever its text."""
+
+    function: Function
+
+    def __new__(cls, name: str, function: Function) -> Self:
+        self = super().__new__(cls, name)
+        if isinstance(function, np.ufunc):  # their signatures list NumPy's own keywords
+            ufunc = function
+            function = (lambda x: ufunc(x)) if ufunc.nin == 1 else (lambda y, x: ufunc(y, x))
+        # A new object, so that no cache answers for a closure whose variables have changed.
+        self.function = partial(function)
+        return self
+
+    __eq__ = object.__eq__
+    __ne__ = object.__ne__
+    __hash__ = object.__hash__
+
 
 def is_reference(name: str) -> bool:
-    """Whether a link or oracle name points into a Python file."""
-    return ".py:" in name or name.endswith(".py")
+    """Whether the name of a link, an oracle or a method stands for a user's function."""
+    return isinstance(name, InMemory) or ".py:" in name or name.endswith(".py")
 
 
-def source(reference: str, folder: Path) -> bytes:
-    """The content of the file that a reference points into, looked for from `folder`."""
-    return _read(_split(reference, folder)[0])
-
-
-def load(reference: str, folder: Path) -> tuple[Callable[..., Any], int]:
-    """The function that a reference names, and how many arguments it needs: one or two."""
+def function(reference: str, folder: Path) -> Function:
+    """The function that a reference names, looked for from `folder`."""
+    if isinstance(reference, InMemory):
+        return reference.function
     path, name = _split(reference, folder)
-    functions = _run(path, _read(path))
+    functions = _run(path.absolute(), tuple(sources(reference, folder)))
     if name not in functions:
         raise unknown(f"function in {path}:", name, functions)
-    parameters = inspect.signature(functions[name]).parameters.values()
-    needed = sum(parameter.default is parameter.empty for parameter in parameters)
+    return functions[name]
+
+
+def load(reference: str, folder: Path) -> tuple[Function, int]:
+    """A link or an oracle, and how many arguments it needs: one or two."""
+    loaded = function(reference, folder)
+    try:
+        parameters = list(inspect.signature(loaded).parameters.values())
+    except ValueError:  # some functions written in C do not say
+        return loaded, 1
+    named = [p for p in parameters if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
+    needed = sum(p.default is p.empty for p in named) or min(1, len(parameters))
     if needed not in (1, 2):
         raise InputError(f"{reference} must take one or two arguments, but takes {needed}")
-    return functions[name], needed
+    return loaded, needed
+
+
+def sources(reference: str, folder: Path) -> list[bytes]:
+    """The content of a reference's file, and of the modules beside it that it imports, in turn."""
+    first = _split(reference, folder)[0]
+    paths, contents = [first], []
+    for path in paths:
+        contents.append(_read(path))
+        for level, parts in imports(contents[-1]):
+            base = path.absolute().parents[level - 1] if level else first.parent
+            paths += [file for file in module_files(base, parts) if file not in paths]
+    return contents
+
+
+@lru_cache(maxsize=256)
+def imports(source: bytes) -> list[tuple[int, tuple[str, ...]]]:
+    """What a source may import, anywhere in it: the number of leading dots, and the dotted name."""
+    try:
+        tree = ast.parse(source)
+    except (SyntaxError, ValueError):  # running it will say where
+        return []
+    names = []
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            names += [(0, alias.name) for alias in node.names]
+        elif isinstance(node, ast.ImportFrom):
+            names += [(node.level, f"{node.module or ''}.{alias.name}") for alias in node.names]
+    return [(level, tuple(name.strip(".").split("."))) for level, name in names]
+
+
+def module_files(base: Path, parts: tuple[str, ...]) -> Iterator[Path]:
+    """The files under `base` that importing this dotted name runs."""
+    for part in parts:
+        yield from filter(Path.is_file, [base / f"{part}.py", base / part / "__init__.py"])
+        base = base / part
+        if not base.is_dir():
+            return
 
 
 def _split(reference: str, folder: Path) -> tuple[Path, str]:
@@ -48,10 +125,53 @@ def _read(path: Path) -> bytes:
 
 
 @lru_cache
-def _run(path: Path, content: bytes) -> dict[str, Callable[..., Any]]:
-    """The file's functions. `content` only keys the cache, so that an edit is seen."""
+def _run(path: Path, contents: tuple[bytes, ...]) -> dict[str, Function]:
+    """The file's functions. `contents` only keys the cache, so that an edit is seen."""
     try:
-        names = runpy.run_path(str(path))
-    except Exception as error:
-        raise InputError(f"{path} fails to load: {type(error).__name__}: {error}") from error
+        with _importing_from(path.parent):
+            names = runpy.run_path(str(path))
+    except (Exception, SystemExit) as error:
+        where = place_of(error) or path
+        raise InputError(f"{where}: fails to load: {type(error).__name__}: {error}") from error
     return {name: value for name, value in names.items() if callable(value)}
+
+
+@contextmanager
+def _importing_from(folder: Path) -> Iterator[None]:
+    """Let the block import modules from `folder` afresh, ahead of installed ones, as a script does.
+
+    The folder then stays last on the path, for imports inside functions. No bytecode is written,
+    as Python would take it for current after an edit within the same second.
+    """
+    for name in _imported:
+        sys.modules.pop(name, None)
+    _imported.clear()
+    sys.path[:] = [str(folder), *(entry for entry in sys.path if entry not in _appended)]
+    importlib.invalidate_caches()
+    before, was = set(sys.modules), sys.dont_write_bytecode
+    sys.dont_write_bytecode = True
+    try:
+        yield
+    finally:
+        sys.dont_write_bytecode = was
+        new = set(sys.modules) - before
+        _imported.update(name for name in new if any(module_files(folder, tuple(name.split(".")))))
+        sys.path.remove(str(folder))
+        if str(folder) not in sys.path:
+            sys.path.append(str(folder))
+            _appended.add(str(folder))
+
+
+def place_of(error: BaseException) -> str | None:
+    """The file and line of the innermost frame that is neither ours nor an installed package's."""
+    import sysconfig
+    import traceback
+
+    theirs = (*map(sysconfig.get_path, ("stdlib", "purelib")), str(Path(__file__).parents[1]))
+    places = [
+        f"{frame.filename}, line {frame.lineno}"
+        for frame in traceback.extract_tb(error.__traceback__)
+        if not frame.filename.startswith((*theirs, "<frozen"))
+        and not frame.filename.endswith((".pyx", ".pxd"))
+    ]
+    return places[-1] if places else None

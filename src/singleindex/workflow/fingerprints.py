@@ -1,34 +1,93 @@
-"""Hashes of the code that an output depends on. Snakemake does not watch imported modules."""
+"""Hashes of the code that an output depends on. Snakemake does not watch imported modules.
 
+They are of what the code does: comments, docstrings and layout do not count.
+"""
+
+import ast
 import hashlib
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
+from singleindex.errors import InputError
 from singleindex.experiments.cell import Cell
 from singleindex.model import userfiles
 
 _PACKAGE = Path(__file__).parents[1]
-_SIMULATION = (
-    "model/*.py",
-    *(f"methods/parts/{name}.py" for name in ("oracles", "perturbation", "gradients")),
-    *(f"experiments/{name}.py" for name in ("cell", "runs", "search", "threshold", "logs")),
-)
+_TRAINING = ("experiments/measuring.py", "experiments/logs.py")
+_SPARSE_ONLY = "methods/parts/sparse.py"
+_NO_NUMBERS = {"errors.py", "experiments/files.py"}
 
 
 def digest(*parts: bytes) -> str:
     return hashlib.sha256(b"\0".join(parts)).hexdigest()[:10]
 
 
+@lru_cache(maxsize=256)
+def behaviour(source: bytes) -> bytes:
+    """A source without its comments, its docstrings and its layout."""
+    try:
+        tree = ast.parse(source)
+    except (SyntaxError, ValueError):
+        return source
+    for node in ast.walk(tree):
+        if isinstance(body := getattr(node, "body", None), list):
+            body[:] = [statement for statement in body if not _is_text(statement)]
+    return ast.unparse(tree).encode(errors="backslashreplace")
+
+
+def _is_text(statement: ast.AST) -> bool:
+    return isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
+
+
 @cache
 def code(*patterns: str) -> str:
-    """The hash of the package's files that match."""
-    paths = [path for pattern in patterns for path in sorted(_PACKAGE.glob(pattern))]
-    return digest(*(path.read_bytes() for path in paths))
+    """The hash of the package's files that match. Each pattern must match some."""
+    paths = []
+    for pattern in patterns:
+        if not (matches := sorted(_PACKAGE.glob(pattern))):
+            raise _missing(pattern)
+        paths += matches
+    return digest(*(behaviour(path.read_bytes()) for path in paths))
+
+
+@cache
+def imported(*roots: str) -> tuple[str, ...]:
+    """These files of the package, and those that they import, in turn."""
+    names = list(roots)
+    for name in names:
+        if not (_PACKAGE / name).is_file():
+            raise _missing(name)
+        for _, (package, *parts) in userfiles.imports((_PACKAGE / name).read_bytes()):
+            if package == _PACKAGE.name:
+                module = _module(tuple(parts))
+                names += [module] if module not in names else []
+    return tuple(sorted(set(names) - _NO_NUMBERS))
+
+
+def _module(parts: tuple[str, ...]) -> str:
+    """The file that `from a.b import c` reads c from: a/b/c.py, a/b.py or a/b/__init__.py."""
+    stems = ["/".join(parts), "/".join(parts[:-1])]
+    names = [name for stem in stems for name in (f"{stem}.py", f"{stem}/__init__.py")]
+    name = next((name for name in names if (_PACKAGE / name).is_file()), f"{stems[1]}.py")
+    # A package that defines nothing can only have been asked for a module, which is missing.
+    holds_nothing = name == names[3] and not behaviour((_PACKAGE / name).read_bytes())
+    return names[0] if holds_nothing else name
+
+
+def _missing(name: str) -> InputError:
+    return InputError(f"the source file {_PACKAGE / name} is missing; install singleindex again")
 
 
 def log_key(cell: Cell) -> str:
     """The name of a cell's log. It changes with the cell's settings and the code that it runs."""
-    learner = cell.oracle if cell.is_baseline else "sparse" if cell.k else "dense"
-    ours = code(*_SIMULATION, f"methods/**/{learner}.py").encode()
-    theirs = (userfiles.source(reference, cell.folder) for reference in cell.user_references)
-    return f"{cell.name}-{digest(ours, *theirs)}"
+    method = cell.learner.method
+    own = () if userfiles.is_reference(method) else (f"methods/{method}.py",)
+    ours = code(
+        *(name for name in imported(*_TRAINING, *own) if cell.task.k or name != _SPARSE_ONLY)
+    )
+    theirs = (
+        behaviour(source)
+        for reference in cell.user_references
+        for source in userfiles.sources(reference, cell.folder)
+    )
+    return f"{cell.name}-{digest(ours.encode(), *theirs)}"

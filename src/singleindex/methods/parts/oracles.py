@@ -7,14 +7,15 @@ The labels y are (n,), and x is (..., M, n).
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 
 import numpy as np
 
 from singleindex.model.arrays import Array
 from singleindex.model.hermite import MAX_DEGREE, hermite, hermite_series
-from singleindex.model.spectrum import TOLERANCE, Spectrum
+from singleindex.model.spectrum import Spectrum
 
+FEATURES = 4
 PILOT_LABELS = 1000
 """How many labels the agnostic oracle looks at before training."""
 
@@ -42,9 +43,9 @@ class GeneralOracle:
     The grid in x is dense: at large y, ψ can oscillate too fast for a Gauss–Hermite rule.
     """
 
-    def __init__(self, psi: Callable[[Array, Array], Array], link: Spectrum) -> None:
-        self._psi, self._link = psi, link
-        self._labels = np.unique(np.quantile(link.y, np.linspace(0, 1, 2048), method="nearest"))
+    def __init__(self, psi: Callable[[Array, Array], Array], spectrum: Spectrum) -> None:
+        self._psi, self._spectrum = psi, spectrum
+        self._labels = np.unique(np.quantile(spectrum.y, np.linspace(0, 1, 2048), method="nearest"))
         x = np.linspace(-8, 8, 1025)
         weight = np.exp(-(x**2) / 2) / np.exp(-(x**2) / 2).sum()
         values = self(self._labels, np.repeat(x[:, None], len(self._labels), axis=1))
@@ -58,41 +59,42 @@ class GeneralOracle:
         return np.interp(y, self._labels, self._table[j])
 
     def negated(self) -> "GeneralOracle":
-        return GeneralOracle(lambda y, x: -self._psi(y, x), self._link)
+        return GeneralOracle(lambda y, x: -self._psi(y, x), self._spectrum)
 
 
 Oracle = HermiteOracle | GeneralOracle
 
 
-def square_loss(link: Spectrum) -> HermiteOracle:
+def square_loss(spectrum: Spectrum) -> HermiteOracle:
     """ψ = (y − E y) σ′(x) with σ = ±h_{k*}, up to a positive factor.
 
     Centring y and giving σ the sign of E[y h_{k*}] make this a fair baseline [ours].
     """
-    assert link.information is not None
-    sign = math.copysign(1, link.correlation[link.information])
-    return HermiteOracle(lambda y: sign * link.standardize(y), link.information - 1)
+    assert spectrum.information is not None
+    sign = math.copysign(1, spectrum.correlation[spectrum.information])
+    return HermiteOracle(lambda y: sign * spectrum.standardize(y), spectrum.information - 1)
 
 
-def modified_loss(link: Spectrum, guess: int | None = None) -> HermiteOracle:
+def modified_loss(spectrum: Spectrum, guess: int | None = None) -> HermiteOracle:
     """ψ = −∂_f ℓ(y, 0) σ′(x), with −∂_f ℓ(y, 0) = ζ_s(y) and σ′ = h_{s−1} [ours].
 
     s is s*, or a guess at it. Where ζ of the guess vanishes, ζ_{s*} stands in.
     """
-    s = guess or link.generative
-    label_degree = s if link.lambda2[s] > TOLERANCE else link.generative
-    return HermiteOracle(partial(link.zeta, label_degree), s - 1)
+    s = guess or spectrum.generative
+    label_degree = s if spectrum.lambda2[s] > 0 else spectrum.generative
+    return HermiteOracle(partial(spectrum.zeta, label_degree), s - 1)
 
 
-def bounded_loss(link: Spectrum) -> HermiteOracle:
+@lru_cache(maxsize=8)
+def bounded_loss(spectrum: Spectrum) -> HermiteOracle:
     """`modified_loss` with ζ clipped at ±2λ and centred [ours], for the spectral baseline.
 
     Unclipped, single samples with large labels would own the top eigenvectors.
     """
-    s = link.generative
-    bound = 2 * math.sqrt(link.lambda2[s])
-    mean = np.sum(link.weight * link.zeta(s, link.y).clip(-bound, bound))
-    return HermiteOracle(lambda y: link.zeta(s, y).clip(-bound, bound) - mean, s - 1)
+    s = spectrum.generative
+    bound = 2 * math.sqrt(spectrum.lambda2[s])
+    mean = np.sum(spectrum.weight * spectrum.zeta(s, spectrum.y).clip(-bound, bound))
+    return HermiteOracle(lambda y: spectrum.zeta(s, y).clip(-bound, bound) - mean, s - 1)
 
 
 def rank_features(labels: Array) -> tuple[Array, Array, Array]:
@@ -102,36 +104,41 @@ def rank_features(labels: Array) -> tuple[Array, Array, Array]:
     """
     distinct, counts = np.unique(labels, return_counts=True)
     rank = (np.cumsum(counts) - counts / 2) / len(labels)
-    features = np.cos(np.pi * np.outer(np.arange(1, 5), rank))
+    features = np.cos(np.pi * np.outer(np.arange(1, FEATURES + 1), rank))
     return distinct, counts, features - (features @ counts / len(labels))[:, None]
+
+
+def rank_transform(pilot: Array, mixing: Array) -> Callable[[Array], Array]:
+    """T_m(y) = ⟨mixing_m, the rank features of the pilot label nearest to y⟩, as (M, n)."""
+    labels, _, features = rank_features(pilot)
+    table = (mixing @ features).astype(np.float32)
+    edges = (labels[1:] + labels[:-1]) / 2
+    return lambda y: table.take(edges.searchsorted(y), axis=1)
 
 
 def agnostic(pilot: Array, degree: int, neurons: int, rng: np.random.Generator) -> HermiteOracle:
     """The modified loss for a learner that knows s*, but not the link [ours].
 
-    Neuron m has T_m = ⟨c_m, the rank features of the nearest pilot label⟩, with c standard normal.
+    Each neuron has its own mix of the rank features, with standard normal weights.
     """
-    labels, _, features = rank_features(pilot)
-    table = (rng.standard_normal((neurons, len(features))) @ features).astype(np.float32)
-    edges = (labels[1:] + labels[:-1]) / 2
-    return HermiteOracle(lambda y: table.take(edges.searchsorted(y), axis=1), degree)
+    return HermiteOracle(rank_transform(pilot, rng.standard_normal((neurons, FEATURES))), degree)
 
 
-def batch_reuse(link: Spectrum) -> GeneralOracle:
+def batch_reuse(spectrum: Spectrum) -> GeneralOracle:
     """ψ = yσ′(x) + yσ′(x + yσ′(x)): two gradient steps on one sample.
 
     Our choices: y is standardised, and σ′ is cos for odd s*. For even s* it is ±sin, with the sign
     that correlates better with ζ_{s*}.
     """
-    s = link.generative
+    s = spectrum.generative
     wave, signs = (np.cos, [1]) if s % 2 else (np.sin, [1, -1])
 
     def psi(sign: int, y: Array, x: Array) -> Array:
-        y = sign * link.standardize(y)
+        y = sign * spectrum.standardize(y)
         first = y * wave(x)
         return first + y * wave(x + first)
 
     return max(
-        (GeneralOracle(partial(psi, sign), link) for sign in signs),
-        key=lambda oracle: link.project(oracle.coefficient(s - 1, link.y), s)[s],
+        (GeneralOracle(partial(psi, sign), spectrum) for sign in signs),
+        key=lambda oracle: spectrum.project(oracle.coefficient(s - 1, spectrum.y), s)[s],
     )

@@ -72,10 +72,12 @@ class SparseNeurons:
 
 def support_found(theta: Array, support: Array) -> Array:
     """For each neuron, the share of the true support that is among its k largest entries."""
-    neurons = SparseNeurons(theta)
-    sparsity = len(support)
-    entries = np.column_stack([neurons.block, neurons.diagonal, np.zeros((len(theta), sparsity))])
-    kth_largest = np.sort(np.abs(entries), axis=1)[:, [-sparsity]]
+    sparsity, entries = len(support), theta
+    if len(theta) == theta.shape[1]:  # sorting d × d numbers would cost as much as a step
+        neurons = SparseNeurons(theta)
+        zeros = np.zeros((len(theta), sparsity))
+        entries = np.column_stack([neurons.block, neurons.diagonal, zeros])
+    kth_largest = np.sort(np.abs(entries).astype(np.float32), axis=1)[:, [-sparsity]]
     on_support = np.abs(theta[:, support]).astype(np.float32)
     return np.mean((on_support >= kth_largest) & (on_support > 0), axis=1)
 

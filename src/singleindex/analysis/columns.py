@@ -1,0 +1,22 @@
+"""The columns of the tables that may have no rows. docs/formats.md says what they mean."""
+
+
+def _estimate(name: str) -> list[str]:
+    return [name, f"{name}_low", f"{name}_high"]
+
+
+SLOPE, SLOPE_FIRST, SLOPE_LARGEST = map(_estimate, ("slope", "slope_first", "slope_largest"))
+
+SLOPE_COLUMNS = [
+    *("sweep", "link", "s", "oracle", "perturb", "prior", "variant", "axis", "d", "k", "d_rule"),
+    *(*SLOPE, "slope_theory", "fit_min", "fit_max", "points", *SLOPE_FIRST, *SLOPE_LARGEST),
+    *("method", "information", "told", "series"),
+]
+CURVE_COLUMNS = ["cell", "n", "runs", "success", "mean_alignment", "support_found", "step_constant"]
+FIXED_COLUMNS = ["cell", "n", "run", "share", "error", "steps_needed"]
+TRAJECTORY_COLUMNS = ["cell", "n", "step", "q10", "q25", "median", "q75", "q90"]
+THEORY_COLUMNS = [
+    *("series", "d", "k", "n_theory", "total_theory", "local_slope"),
+    *("law_theory", "slope_without_logs", "far_slope"),
+]
+PREDICTION_COLUMNS = ["s", "perturb", "d", "n_theory", "local_slope"]

@@ -1,0 +1,31 @@
+"""Training a cell: its runs, and the search for its n*."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from singleindex.experiments.cell import Cell
+from singleindex.experiments.goals import goal_of
+from singleindex.experiments.predictions import predicted_batch_or_none
+from singleindex.experiments.search import Search
+from singleindex.model.draws import generator
+from singleindex.model.scores import Run, Runs
+from singleindex.simulation.runs import Tick, simulate
+
+
+def train_runs(
+    cell: Cell, batch_size: int, numbers: Sequence[int], tick: Tick = lambda: None
+) -> list[Run]:
+    """The runs with these numbers. Each has two streams: θ* is not drawn from the method's."""
+    streams = [
+        (generator(cell.stream(batch_size, run)), generator(cell.stream(batch_size, run, "method")))
+        for run in numbers
+    ]
+    return simulate(cell.task, cell.learner, batch_size, streams, tick)
+
+
+def search_for(cell: Cell, known: Runs | None = None) -> Search:
+    """The cell's search, which starts from the predicted n* if there is one."""
+    predicted = predicted_batch_or_none(cell)
+    start = predicted or (8 * cell.task.k if cell.task.k else cell.task.d)
+    train = partial(train_runs, cell)
+    return Search(goal_of(cell), train, start, predicted is not None, known)

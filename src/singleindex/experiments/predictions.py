@@ -1,0 +1,114 @@
+"""What the theory says about a cell: its exponent and, where the theory applies, n* itself."""
+
+from dataclasses import replace
+from functools import lru_cache
+
+import numpy as np
+
+from singleindex.errors import InputError
+from singleindex.experiments.cell import Cell
+from singleindex.methods.parts import oracles
+from singleindex.methods.parts.interface import Learner
+from singleindex.methods.parts.oracle_kinds import oracle_kind, typical_labels, typical_oracle
+from singleindex.methods.parts.sparse import MAX_CLOSED_FORM_DEGREE
+from singleindex.model import rates
+from singleindex.model.spectrum import Spectrum
+from singleindex.theory import first_step
+from singleindex.theory.assumption import Diagnosis, diagnose
+from singleindex.theory.chain import predicted_batch as chain_batch
+from singleindex.theory.moments import Transform
+
+
+class NoTheory(InputError):
+    """The cell is outside the assumptions of the theory."""
+
+
+def _oracle_only(learner: Learner) -> Learner:
+    """Just the settings that make the oracle, so that a cache serves a whole series."""
+    bare = Learner(learner.method, learner.oracle, folder=learner.folder)
+    return replace(bare, degree=learner.degree, flip_sign=learner.flip_sign)
+
+
+def diagnosis(cell: Cell) -> Diagnosis:
+    """Assumption 1 for the cell's link and oracle. For `agnostic`, over 16 typical neurons."""
+    spectrum = cell.task.spectrum
+    return diagnose(typical_oracle(cell.learner, spectrum).coefficient, spectrum)
+
+
+def expected_slope(cell: Cell, axis: str) -> float | None:
+    """The asymptotic exponent of n* in d or in k, where there is a theory of it."""
+    method, of_oracle = cell.method, None
+    if method.predictable:
+        content, perturb = diagnosis(cell), cell.learner.perturb
+        if not cell.task.k:
+            of_oracle = content.exponent(perturb)
+        elif perturb and content.signal_degree == content.lowest_degree + 1:
+            of_oracle = content.signal_degree if axis == "k" else 0
+    return method.rate(cell.task.spectrum, of_oracle)
+
+
+def transforms(cell: Cell) -> list[Transform]:
+    """The cell's label transform, or a mixture of them if each neuron draws its own."""
+    learner = cell.learner
+    if not cell.method.predictable or learner.degree is None or learner.replicas:
+        raise NoTheory("n* is predicted for the network, with ψ = T(y)·h_p(x) in closed form")
+    kind = oracle_kind(learner.oracle, cell.folder)
+    analyse = _transforms if kind.told else _transforms.__wrapped__  # a user's file may change
+    mixture = analyse(_oracle_only(learner), cell.task.spectrum)
+    if not any(transform.high_pass for transform in mixture):
+        raise NoTheory("n* is predicted only if the first signal of T(y) is at the degree p + 1")
+    return mixture
+
+
+@lru_cache(maxsize=32)
+def _transforms(learner: Learner, spectrum: Spectrum) -> list[Transform]:
+    assert learner.degree is not None
+    if pilot := oracle_kind(learner.oracle, learner.folder).pilot:
+        features = oracles.rank_transform(typical_labels(spectrum, pilot), np.eye(oracles.FEATURES))
+        return Transform.mixture(features(spectrum.y).astype(float), learner.degree, spectrum)
+    values = typical_oracle(learner, spectrum).coefficient(learner.degree, spectrum.y)
+    return [Transform.of(values, learner.degree, spectrum)]
+
+
+def predicted_batch(cell: Cell) -> float:
+    """n* with no fitted constant. For a sparse cell it is that of the first step."""
+    task, learner = cell.task, cell.learner
+    goal = (cell.measurement.success_level, cell.measurement.success_fraction)
+    if task.k and task.prior:
+        s, strength = sparse_signal(cell)
+        assert learner.eta is not None
+        value = first_step.first_step_batch(
+            s, strength, task.d, task.k, task.prior, learner.eta, *goal
+        )
+    else:
+        mixture = transforms(cell)
+        assert learner.eta is not None
+        value = chain_batch(mixture, task.d, learner.gamma, learner.steps, learner.eta, *goal)
+    if value is None:
+        raise NoTheory("the theory finds no batch size that succeeds with these settings")
+    return value
+
+
+def predicted_batch_or_none(cell: Cell) -> float | None:
+    try:
+        return predicted_batch(cell)
+    except NoTheory:
+        return None
+
+
+def sparse_signal(cell: Cell) -> tuple[int, float]:
+    """The degree p + 1 of a sparse cell's signal, and its squared correlation with T(y)."""
+    transform, *others = transforms(cell)
+    gamma, papers = cell.learner.gamma, rates.papers_gamma(cell.task.d, cell.task.k)
+    usual = gamma is not None and np.isclose(gamma, papers)
+    if others or not usual or transform.degree > MAX_CLOSED_FORM_DEGREE:
+        raise NoTheory(
+            "a sparse n* is predicted for s* ≤ 4, γ = k^(−1/2) and one T(y) for all neurons"
+        )
+    return transform.degree + 1, transform.signal**2 / transform.square[0]
+
+
+def predicted_total(cell: Cell, batch_size: float) -> float:
+    """The samples of a run at that predicted size: T batches, or one if sparse, and pilot labels."""
+    pilot = oracle_kind(cell.learner.oracle, cell.folder).pilot
+    return batch_size * (1 if cell.task.k else cell.learner.steps) + pilot

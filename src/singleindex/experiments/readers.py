@@ -1,0 +1,134 @@
+"""Clean values from what people type: one function for each kind of value."""
+
+import math
+import re
+import reprlib
+import unicodedata
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
+
+from singleindex.errors import InputError, unknown
+from singleindex.model.expressions import Expression
+
+MAX_ITEMS = 10_000
+
+
+def word(typed: object) -> str:
+    """One spelling of a key or a name: `Modified-Loss` is `modified_loss`."""
+    return re.sub(r"[\s_-]+", "_", str(typed).strip().lower())
+
+
+def text(value: object) -> str:
+    """One line, with any run of white space as one space."""
+    line = "" if isinstance(value, list | dict) else " ".join(str(value).split())
+    if not line or any(unicodedata.category(c) in ("Cc", "Cs") for c in line):
+        raise InputError(f"expected a line of text, but got {reprlib.repr(value)}")
+    return line
+
+
+def number(value: Any, low: float = 0, high: float = math.inf, inclusive: bool = False) -> float:
+    """A finite number over `low` (or equal to it, if inclusive) and at most `high`."""
+    try:
+        result = math.nan if isinstance(value, bool) else float(value)
+    except (TypeError, ValueError, OverflowError):
+        result = math.nan
+    if not math.isfinite(result):
+        raise InputError(f"expected a number, but got {reprlib.repr(value)}")
+    if result < low or (result == low and not inclusive):
+        raise InputError(f"must be {'at least' if inclusive else 'over'} {low:g}, but is {value}")
+    if result > high:
+        raise InputError(f"{value} is past the limit of {high:,}")
+    return result + 0.0  # not −0.0
+
+
+def whole(value: Any, low: int = 1, high: float = 2**53 - 1) -> int:
+    """A whole number, however it is written.
+
+    >>> whole("1e5"), whole(64.0)
+    (100000, 64)
+    """
+    result = number(value, low, high, inclusive=True)
+    if not result.is_integer():
+        raise InputError(f"must be a whole number, but is {value}")
+    return int(result)
+
+
+def flag(value: object) -> bool:
+    spelled = word(text(value))
+    if spelled not in ("true", "yes", "on", "1", "false", "no", "off", "0"):
+        raise InputError(f"expected true or false, but got {value!r}")
+    return spelled in ("true", "yes", "on", "1")
+
+
+def choice(kind: str, known: Iterable[str], value: object) -> str:
+    """One of the known names."""
+    if word(text(value)) not in known:
+        raise unknown(kind, text(value), known)
+    return word(value)
+
+
+def or_formula(read: Callable[[Any], Any], variables: Sequence[str], value: object) -> Any:
+    """A number, or the text of a formula that is worked out for each cell."""
+    if isinstance(value, str) and re.search("[a-df-z^*/]", value.lower()):
+        return Expression(value, variables).text
+    return read(value)
+
+
+def named(key: str, reader: Callable[[Any], Any], value: object) -> Any:
+    """`reader(value)`, with the key named in any error."""
+    try:
+        return reader(value)
+    except InputError as error:
+        raise InputError(f"{key}: {error}") from None
+
+
+def is_null(value: object) -> bool:
+    """Whether a value asks for the default. `snakemake --config` hands `null` over as text."""
+    return value is None or (type(value) is str and value.strip().lower() in ("null", "none", "~"))
+
+
+def as_list(value: Any) -> list[Any]:
+    """The items of a list, a tuple, a range, an array or a Series; anything else is one item."""
+    value = value.tolist() if hasattr(value, "tolist") else value
+    if not isinstance(value, list | tuple | range):
+        return [value]
+    if len(value[: MAX_ITEMS + 1]) > MAX_ITEMS:
+        raise InputError(f"the list is past the limit of {MAX_ITEMS:,} values")
+    if not value:
+        raise InputError("the list is empty")
+    return [item.item() if getattr(item, "ndim", None) == 0 else item for item in value]
+
+
+def option(value: object) -> bool | int | float | str | None:
+    """A value for a method's option. Text that spells a number or a truth value becomes it.
+
+    >>> option("1e-3"), option("3"), option("True"), option("adam"), option("null")
+    (0.001, 3, True, 'adam', None)
+    """
+    if is_null(value):
+        return None
+    if isinstance(value, str):
+        if re.fullmatch(r"[-+]?\d{1,18}", value.strip()):
+            return int(value)
+        if re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", value.strip()):
+            return option(float(value))
+        return {"true": True, "false": False}.get(value.strip().lower(), text(value))
+    if isinstance(value, int) or (isinstance(value, float) and math.isfinite(value)):
+        return value
+    raise InputError(f"expected a number, text, true or false, but got {reprlib.repr(value)}")
+
+
+def options(value: object) -> dict[str, list[Any]]:
+    """For each option of a method, its distinct values. A command gives `beta=0.9,rule=adam`."""
+    if isinstance(value, str) and all("=" in pair for pair in value.split(",")):
+        value = dict(pair.split("=", 1) for pair in value.split(","))
+    if not isinstance(value, Mapping):
+        raise InputError(
+            f"expected names with values, as in {{beta: 0.9}}, but got {reprlib.repr(value)}"
+        )
+    return {
+        text(name): named(
+            text(name), lambda items: [*dict.fromkeys(map(option, as_list(items)))], items
+        )
+        for name, items in value.items()
+    }

@@ -1,0 +1,159 @@
+"""A sweep's settings, and the cells that they expand to."""
+
+import itertools
+import math
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from singleindex.errors import InputError
+from singleindex.experiments import readers, settings
+from singleindex.experiments.cell import Cell
+from singleindex.experiments.defaults import inapplicable, make_cell, with_method
+from singleindex.experiments.limits import check_limits
+from singleindex.experiments.settings import OPTION, SEED, SETTINGS
+from singleindex.model.userfiles import InMemory
+
+MAX_CELLS = 10_000
+
+Axes = dict[str, list[Any]]
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One combination of a sweep's values. Several may give the same cell.
+
+    `given` is as the sweep wrote it, formulas included. `changed` names the settings, other than
+    those that always name a series, whose worked-out value is not the default.
+    """
+
+    sweep: str
+    cell: Cell
+    given: Mapping[str, Any]
+    changed: frozenset[str]
+
+    def at(self, **values: Any) -> Cell:
+        """The cell that the sweep would have at another d or k."""
+        return make_cell({**self.given, **values}, self.cell.seed, self.cell.folder)[0]
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "sweep": self.sweep,
+            "settings": self.cell.settings,
+            "folder": str(self.cell.folder),
+            "given": dict(self.given),
+            "changed": sorted(self.changed),
+        }
+
+    @classmethod
+    def from_json(cls, item: Mapping[str, Any]) -> "Entry":
+        cell = Cell.from_settings(item["settings"], Path(item["folder"]))
+        return cls(item["sweep"], cell, item["given"], frozenset(item["changed"]))
+
+
+def checked_keys(value: object, known: Iterable[str]) -> dict[str, Any]:
+    """A mapping with its keys checked, in their one spelling."""
+    if not isinstance(value, Mapping):
+        raise InputError("expected lines of the form 'key: value'")
+    result = {}
+    for typed, item in value.items():
+        key = readers.choice("key", known, typed)
+        if key in result:
+            raise InputError(f"duplicate key {key!r}")
+        result[key] = item
+    return result
+
+
+def read_axes(typed: Mapping[str, object]) -> Axes:
+    """For each setting, its distinct clean values. The sizes `n` count as one value."""
+    axes: Axes = {}
+    for key in [key for key in SETTINGS if key in typed]:
+        if key == "options":
+            listed = settings.read(key, typed[key]) or {}
+            axes |= {OPTION + name: values for name, values in listed.items()}
+            continue
+        items = readers.named(key, readers.as_list, typed[key])
+        if SETTINGS[key].takes_function:
+            items = _named_functions(key, items)
+        values = list(dict.fromkeys(settings.read(key, item) for item in items))
+        if key == "n":
+            values = [tuple(n for n in values if n is not None)]
+        if not SETTINGS[key].varies and len(values) > 1:
+            raise InputError(f"{key}: expected one value, not a list")
+        axes[key] = values
+    return axes
+
+
+def _named_functions(key: str, items: list[Any]) -> list[Any]:
+    """Each callable under a name that neither a built-in nor another of them has."""
+    names: dict[int, InMemory] = {}
+    for function in filter(callable, items):
+        inner = getattr(function, "func", function)
+        stem = getattr(inner, "__name__", type(inner).__name__).strip("<>")
+        taken = {str(name) for name in names.values()}
+        choices = (stem if i == 1 else f"{stem} ({i})" for i in itertools.count(1))
+        name = next(c for c in choices if c not in taken and not _reads(SETTINGS[key].read, c))
+        names.setdefault(id(function), InMemory(name, function))
+    return [names.get(id(item), item) for item in items]
+
+
+def _reads(read: Callable[[str], object], text: str) -> bool:
+    try:
+        read(text)
+    except InputError:
+        return False
+    return True
+
+
+def count_cells(axes: Axes) -> int:
+    return math.prod(map(len, axes.values()))
+
+
+def expand(name: str, axes: Axes, seed: int, folder: Path, limits: bool = True) -> list[Entry]:
+    """Every combination of the axes.
+
+    A setting is left out of the combinations that it does not apply to, so `s` can stand beside
+    `link: [wedge, hermite3]`. It is an error if it applies to none.
+    """
+    entries: dict[object, Entry] = {}
+    used: set[str] = set()
+    unused: dict[str, str] = {}
+    for values in itertools.product(*axes.values()):
+        pairs = zip(axes, values, strict=True)
+        given = with_method({key: value for key, value in pairs if value is not None})
+        reasons = inapplicable(given, folder)
+        unused |= reasons
+        kept = {key: value for key, value in given.items() if key not in reasons}
+        cell, changed = make_cell(kept, seed, folder)
+        used |= {*kept, *(key for key in reasons if given[key] == cell.settings.get(key))}
+        if limits:
+            check_limits(cell)
+        entries.setdefault(tuple(kept.items()), Entry(name, cell, kept, changed))
+    for key in sorted(unused.keys() - used):
+        what = "options" if key.startswith(OPTION) else f"{key} does not apply"
+        raise InputError(f"{what}: {unused[key]}")
+    return list(entries.values())
+
+
+def read_seed(typed: object) -> int:
+    return 0 if readers.is_null(typed) else readers.named("seed", SEED.read, typed)
+
+
+def sweep_of(typed: Mapping[str, object], name: str = "", limits: bool = True) -> list[Entry]:
+    """The entries for settings as a command or a notebook gives them, `seed` among them."""
+    given = checked_keys(typed, ["seed", *SETTINGS])
+    seed, axes = read_seed(given.pop("seed", None)), read_axes(given)
+    if count_cells(axes) > MAX_CELLS:
+        raise InputError(f"the grid has {count_cells(axes):,} cells; the limit is {MAX_CELLS:,}")
+    return expand(name, axes, seed, Path(), limits)
+
+
+def single_cell(typed: Mapping[str, object], limits: bool = True) -> Cell:
+    """The one cell that these settings describe."""
+    cell, *others = {entry.cell for entry in sweep_of(typed, limits=limits)}
+    if others:
+        raise InputError(
+            "give one value for each setting; grids belong in a config or in measure()"
+        )
+    return cell

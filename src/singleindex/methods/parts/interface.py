@@ -1,0 +1,158 @@
+"""What a method is given, and what it declares."""
+
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from singleindex.model.arrays import Array
+from singleindex.model.links import Link
+from singleindex.model.spectrum import Spectrum
+from singleindex.model.task import Task
+
+LINK, EXPONENT, NEITHER = "link", "s*", "neither"
+"""What a learner was told beside its samples. One that is told the link knows s* too."""
+
+Estimates = Array | Iterator[Array]
+"""A direction (d,) or neurons (M, d), of any length: returned once, or yielded after each step."""
+
+
+@dataclass(frozen=True)
+class Problem:
+    """All that a method sees of one run. Nothing here leads to θ*.
+
+    `sample(count)` gives fresh z (count, d) in float32 and y (count,). `gradient(theta)` gives ḡ
+    in the shape of theta, (M, d) or (d,), on a fresh batch of n. Both are counted.
+    """
+
+    d: int
+    k: int | None
+    n: int
+    steps: int
+    neurons: int
+    eta: float | None
+    rng: np.random.Generator
+    sample: Callable[[int], tuple[Array, Array]]
+    gradient: Callable[[Array], Array]
+
+
+@dataclass(frozen=True)
+class Learner:
+    """The settings of a method. Those that do not apply are None.
+
+    `replicas` is None for the closed form. A method that takes no oracle has its own name there.
+    """
+
+    method: str
+    oracle: str
+    perturb: bool = False
+    neurons: int = 1
+    steps: int = 1
+    eta: float | None = None
+    gamma: float | None = None
+    replicas: int | None = None
+    sampler: str = "explicit"
+    degree: int | None = None
+    flip_sign: bool = False
+    options: tuple[tuple[str, Any], ...] = ()
+    folder: Path = field(default=Path(), compare=False)  # where users' files are looked for
+
+
+@dataclass(frozen=True)
+class Workload:
+    """Rough figures for one run, which size jobs. No result depends on them."""
+
+    batch: float  # n*, within a factor of a few
+    per_sample: float  # nanoseconds
+    per_step: float  # nanoseconds that do not grow with the batch
+    memory: float  # bytes
+
+
+class Choices:
+    """The settings that a user gave. It notes those whose value is not the default."""
+
+    def __init__(self, given: Mapping[str, Any]) -> None:
+        self.given, self.changed = given, set[str]()
+
+    def __call__(self, key: str, default: Any) -> Any:
+        value = self.given.get(key, default)
+        close = isinstance(value, float) and isinstance(default, float)
+        if value == default or (close and math.isclose(value, default)):
+            return default
+        self.changed.add(key)
+        return value
+
+
+Shortcut = Callable[[Link, Spectrum, int, int, Sequence[np.random.Generator]], Array]
+"""From the link, its spectrum, d, n and a stream for each run to alignments (run, 2, neuron)."""
+
+
+class Method:
+    """A way to find θ*. A subclass gives `run` and `label`, and overrides what else differs."""
+
+    label: str
+    """For legends."""
+
+    settings: tuple[str, ...] = ()
+    """The fields of `Learner` that a user may set."""
+
+    takes_sparsity = False
+    predictable = False
+    """Whether its update is the one that `theory/` describes."""
+
+    default_runs = 32
+    largest_dimension = 10**6
+
+    alternatives: Sequence[float] = ()
+    """If its neurons are rival values of a constant, those values. The best at each n counts."""
+
+    shortcut: Shortcut | None = None
+    """A faster way to draw the alignments that `run` would reach, for many runs at once."""
+
+    @property
+    def splits(self) -> bool:
+        """Whether spreading a cell's runs over jobs saves time."""
+        return self.shortcut is None
+
+    @property
+    def options(self) -> Mapping[str, Any]:
+        """The keyword arguments of `run` that a user may set, with their defaults."""
+        return {}
+
+    @property
+    def function(self) -> Callable[..., Any]:
+        """The code to point at when a run goes wrong."""
+        return self.run
+
+    def run(self, problem: Problem, *args: Any, **options: Any) -> Estimates:
+        """One run. It is called with the problem, the `briefing`, and the options by name."""
+        raise NotImplementedError
+
+    def briefing(self, spectrum: Spectrum) -> tuple[Any, ...]:
+        """What it is told of the link."""
+        return ()
+
+    def told(self, learner: Learner) -> str:
+        """LINK, EXPONENT or NEITHER; empty where a user's code may know anything."""
+        return NEITHER
+
+    def work_out(self, choose: Choices, task: Task) -> dict[str, Any]:
+        """The fields of its `Learner` that are not the class's defaults. It may refuse the task."""
+        return {}
+
+    def default_budget(self, task: Task, learner: Learner) -> int:
+        return 10**8
+
+    def passes(self, learner: Learner) -> int:
+        """About how many batches of n a run draws."""
+        return learner.steps
+
+    def rate(self, spectrum: Spectrum, of_oracle: float | None) -> float | None:
+        """The asymptotic exponent of n*, if it is known, given that of its oracle under SGD."""
+        return None
+
+    def cost(self, task: Task, learner: Learner, runs: int) -> Workload:
+        return Workload(10 * task.d, 50 + 10 * task.d, 1e6, 1e8)

@@ -1,0 +1,121 @@
+"""The oracles that a user can name: how each is built, and what it is told."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from operator import attrgetter
+from pathlib import Path
+
+import numpy as np
+
+from singleindex.methods.parts import oracles
+from singleindex.methods.parts.interface import EXPONENT, LINK, Learner
+from singleindex.methods.parts.oracles import GeneralOracle, HermiteOracle, Oracle
+from singleindex.model import userfiles
+from singleindex.model.arrays import Array
+from singleindex.model.spectrum import Spectrum
+
+DEFAULT = "modified_loss"
+
+
+@dataclass(frozen=True)
+class Briefing:
+    """What an oracle can be built from. `labels(count)` draws labels alone."""
+
+    spectrum: Spectrum
+    degree: int
+    neurons: int
+    labels: Callable[[int], Array]
+    rng: np.random.Generator
+
+
+@dataclass(frozen=True)
+class OracleKind:
+    label: str
+    told: str
+    build: Callable[[Briefing], Oracle]
+    exponent: Callable[[Spectrum], int | None] | None = attrgetter("generative")
+    """p + 1 by default, in ψ = T(y) h_p(x). None if ψ is not of that form."""
+    perturbed: bool = True  # by default
+    pilot: int = 0
+    """If each neuron mixes the rank features of pilot labels at random, how many labels."""
+    correlational: bool = False
+    """Whether ψ is linear in y, so that the CSQ bound applies."""
+
+
+_batch_reuse = lru_cache(maxsize=8)(oracles.batch_reuse)  # tabulating it is slow
+
+KINDS = {
+    DEFAULT: OracleKind(
+        "label transform",
+        LINK,
+        lambda brief: oracles.modified_loss(brief.spectrum, brief.degree + 1),
+    ),
+    "square_loss": OracleKind(
+        "square loss",
+        LINK,
+        lambda brief: oracles.square_loss(brief.spectrum),
+        exponent=attrgetter("information"),
+        correlational=True,
+    ),
+    "agnostic": OracleKind(
+        "label transform, link unknown",
+        EXPONENT,
+        lambda brief: oracles.agnostic(
+            brief.labels(oracles.PILOT_LABELS), brief.degree, brief.neurons, brief.rng
+        ),
+        pilot=oracles.PILOT_LABELS,
+    ),
+    "batch_reuse": OracleKind(
+        "batch reuse",
+        LINK,
+        lambda brief: _batch_reuse(brief.spectrum),
+        exponent=None,
+        perturbed=False,
+    ),
+}
+
+
+def oracle_kind(name: str, folder: Path = Path()) -> OracleKind:
+    """A built-in oracle, or a user's T(y) or ψ(y, x)."""
+    if not userfiles.is_reference(name):
+        return KINDS[name]
+    function, arguments = userfiles.load(name, folder)
+    if arguments == 2:
+        return OracleKind(name, "", lambda brief: _general(function, brief.spectrum), exponent=None)
+
+    def transform(y: Array) -> Array:  # the function gets a copy, which it may change
+        return np.asarray(function(y.copy()), float)
+
+    return OracleKind(name, "", lambda brief: HermiteOracle(transform, brief.degree))
+
+
+_general = lru_cache(maxsize=8)(GeneralOracle)
+
+
+def make_oracle(
+    learner: Learner,
+    spectrum: Spectrum,
+    neurons: int,
+    labels: Callable[[int], Array],
+    rng: np.random.Generator,
+) -> Oracle:
+    """The learner's oracle, for that many neurons."""
+    brief = Briefing(spectrum, learner.degree or 0, neurons, labels, rng)
+    oracle = oracle_kind(learner.oracle, learner.folder).build(brief)
+    if isinstance(oracle, HermiteOracle):
+        oracle = replace(oracle, degree=brief.degree)
+    return oracle.negated() if learner.flip_sign else oracle
+
+
+def typical_labels(spectrum: Spectrum, count: int) -> Array:
+    """Evenly spaced quantiles of y: a pilot sample with no luck in it."""
+    order = np.argsort(spectrum.y)
+    levels = (np.arange(count) + 0.5) / count
+    return spectrum.y[order[np.cumsum(spectrum.weight[order]).searchsorted(levels)]]
+
+
+def typical_oracle(learner: Learner, spectrum: Spectrum) -> Oracle:
+    """The learner's oracle outside any run, for 16 neurons."""
+    rng = np.random.default_rng(0)
+    return make_oracle(learner, spectrum, 16, lambda count: typical_labels(spectrum, count), rng)

@@ -1,0 +1,16 @@
+"""The laws of a sparse θ*."""
+
+import numpy as np
+
+from singleindex.model.arrays import Array, uniform_on_sphere
+
+PRIORS = ("uniform", "flat")
+
+
+def sparse_signal(dimension: int, sparsity: int, prior: str, rng: np.random.Generator) -> Array:
+    """θ* on a random k-subset: `uniform` on its sphere (the poster's), or `flat`, ±1/√k [ours]."""
+    values = uniform_on_sphere((sparsity,), rng)
+    signal = np.zeros(dimension)
+    support = rng.choice(dimension, sparsity, replace=False)
+    signal[support] = values if prior == "uniform" else np.sign(values) / np.sqrt(sparsity)
+    return signal

@@ -1,0 +1,34 @@
+"""The poster's rates and constants, each written once."""
+
+import math
+
+
+def dense_exponent(signal_degree: int, lowest_degree: int, perturb: bool) -> float:
+    """The exponent of d in n*, for a gradient whose signal grows as m^{r−1}, r = `signal_degree`.
+
+    It is r − 1 without perturbation. With it, the oracle's lowest Hermite degree l sets the noise
+    that is left, which gives r − (l + 1)/2 [ours]. None is under 1, the information limit.
+    """
+    return max(1.0, signal_degree - ((lowest_degree + 1) / 2 if perturb else 1))
+
+
+def rate(exponent: int, perturb: bool = True) -> float:
+    """For a high-pass oracle: max(1, s/2) with perturbation, and max(1, s − 1) without.
+
+    >>> rate(1), rate(3), rate(3, perturb=False)
+    (1.0, 1.5, 2.0)
+    """
+    return float(dense_exponent(exponent, exponent - 1, perturb))
+
+
+def papers_gamma(dimension: int, sparsity: int | None) -> float:
+    """γ = d^{−1/4}, or k^{−1/2} if the signal is sparse."""
+    return sparsity**-0.5 if sparsity else dimension**-0.25
+
+
+def papers_replicas(s: int, dimension: int, sparsity: int | None) -> int:
+    """L = d^{(s*+1)/2}, or k^{(s*+3)/2} if the signal is sparse."""
+    return math.ceil(sparsity ** ((s + 3) / 2) if sparsity else dimension ** ((s + 1) / 2))
+
+
+PAPERS_SMALLEST_ETA = 2.0
