@@ -6,7 +6,7 @@ from scipy import integrate, stats
 from singleindex import InputError, exponents
 from singleindex.model.expressions import Expression
 from singleindex.model.hermite import hermite, hermite_series
-from singleindex.model.links import wedge, wedge_knots
+from singleindex.model.wedges import wedge, wedge_knots
 
 
 def test_hermite_polynomials_are_orthonormal():
