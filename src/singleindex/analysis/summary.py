@@ -48,7 +48,7 @@ def threshold_row(cell: Cell, runs: Runs | None) -> dict[str, Any]:
 
 
 def total_samples(runs: Runs, batch_size: float) -> float:
-    """The mean count of samples handed to a run, on the line through the two nearest sizes tried."""
+    """The mean count of a run's samples, on the line through the two nearest sizes tried."""
     if math.isnan(batch_size):
         return math.nan
     counts = defaultdict(list)

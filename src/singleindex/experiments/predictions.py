@@ -109,6 +109,6 @@ def sparse_signal(cell: Cell) -> tuple[int, float]:
 
 
 def predicted_total(cell: Cell, batch_size: float) -> float:
-    """The samples of a run at that predicted size: T batches, or one if sparse, and pilot labels."""
+    """A run's samples at that predicted size: T batches, or one if sparse, and pilot labels."""
     pilot = oracle_kind(cell.learner.oracle, cell.folder).pilot
     return batch_size * (1 if cell.task.k else cell.learner.steps) + pilot

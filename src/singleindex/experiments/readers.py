@@ -123,9 +123,7 @@ def options(value: object) -> dict[str, list[Any]]:
     if isinstance(value, str) and all("=" in pair for pair in value.split(",")):
         value = dict(pair.split("=", 1) for pair in value.split(","))
     if not isinstance(value, Mapping):
-        raise InputError(
-            f"expected names with values, as in {{beta: 0.9}}, but got {reprlib.repr(value)}"
-        )
+        raise InputError(f"expected the form {{beta: 0.9}}, but got {reprlib.repr(value)}")
     return {
         text(name): named(
             text(name), lambda items: [*dict.fromkeys(map(option, as_list(items)))], items

@@ -153,7 +153,5 @@ def single_cell(typed: Mapping[str, object], limits: bool = True) -> Cell:
     """The one cell that these settings describe."""
     cell, *others = {entry.cell for entry in sweep_of(typed, limits=limits)}
     if others:
-        raise InputError(
-            "give one value for each setting; grids belong in a config or in measure()"
-        )
+        raise InputError("give one value for each setting; a grid needs a config, or measure()")
     return cell
