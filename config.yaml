@@ -2,51 +2,69 @@
 seed: 0
 
 sweeps:
-  # The dense theorem: n* against d, with and without perturbation.
-  - {name: dense-easy, link: wedge, s: [1, 2], d: [256, 512, 1024, 2048, 4096], perturb: [true, false], runs: 8}
-  - {name: dense-3, link: wedge, s: 3, d: [256, 512, 1024, 2048, 4096], runs: 16}
-  - {name: dense-4, link: wedge, s: 4, d: [128, 256, 512, 1024], runs: 12}
-  - {name: dense-5, link: wedge, s: 5, d: [64, 96, 160, 256], runs: 16}
-  - {name: dense-6, link: wedge, s: 6, d: [32, 48, 80, 128], runs: 12}
-  - {name: unperturbed-3, link: wedge, s: 3, d: [64, 128, 256, 512], perturb: false, runs: 16}
-  - {name: unperturbed-4, link: wedge, s: 4, d: [32, 64, 128, 256], perturb: false, runs: 8}
-  - {name: unperturbed-5, link: wedge, s: 5, d: [16, 22, 30, 40], perturb: false, runs: 16}
-  - {name: unperturbed-6, link: wedge, s: 6, d: [10, 13, 18, 24], perturb: false, runs: 8}
+  # Both ingredients: links on which a label transform and perturbation each buy a power of d.
+  - {name: vanilla, link: gap, s: 3, information: 5, oracle: square_loss, perturb: false, d: [18, 24, 32], runs: 12}
+  - {name: smoothing, link: gap, s: 3, information: 5, oracle: square_loss, d: [20, 32, 48, 72, 108], runs: 24}
+  - {name: transform, link: gap, s: 3, information: 5, perturb: false, d: [32, 64, 128, 256, 512]}
+  - {name: both, link: gap, s: 3, information: 5, d: [32, 64, 128, 256, 512, 1024, 2048]}
+  - {name: blind, link: gap, s: 3, information: 5, oracle: agnostic, d: [32, 64, 128, 256, 512, 1024, 2048], runs: 12}
+  - {name: smoothing-4-6, link: gap, s: 4, information: 6, oracle: square_loss, d: [20, 32, 48], runs: 12}
+  - {name: transform-4-6, link: gap, s: 4, information: 6, perturb: false, d: [24, 48, 96], runs: 12}
+  - {name: both-4-6, link: gap, s: 4, information: 6, d: [32, 64, 128, 256], runs: 12}
+  - {name: blind-4-6, link: gap, s: 4, information: 6, oracle: agnostic, success_fraction: 0.25, d: [32, 64, 128], runs: 8}
 
-  # The poster's link over a grid of (d, n).
+  # The dense theorem on wedges: told the link, told s* only, and without perturbation.
+  - {name: dense-easy, link: wedge, s: [1, 2], d: [256, 1024, 4096], oracle: [modified_loss, agnostic], runs: 12}
+  - {name: dense-3, link: wedge, s: 3, d: [512, 1024, 2048, 4096]}
+  - {name: dense-4, link: wedge, s: 4, d: [128, 256, 512, 1024], runs: 8}
+  - {name: dense-5, link: wedge, s: 5, d: [64, 96, 160, 256]}
+  - {name: dense-6, link: wedge, s: 6, d: [32, 48, 80, 128], runs: 8}
+  - {name: blind-3, link: wedge, s: 3, oracle: agnostic, d: [128, 512, 2048]}
+  - {name: blind-4, link: wedge, s: 4, oracle: agnostic, d: [64, 128, 256]}
+  - {name: unperturbed-3, link: wedge, s: 3, d: [128, 256, 512], perturb: false}
+  - {name: unperturbed-4, link: wedge, s: 4, d: [64, 128, 256], perturb: false, runs: 8}
+  - {name: unperturbed-5, link: wedge, s: 5, d: [20, 28, 40], perturb: false}
+
+  # The poster's link over a grid of (d, n), and further in d.
   - name: phase
-    link: x**2*exp(-x**2)
+    link: poster
     d: [23, 32, 45, 64, 91, 128, 181, 256]
     n: [16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384, 32768, 65536]
-    runs: 16
+    runs: 8
+  - {name: poster-far, link: poster, d: [512], runs: 12}
 
   # The rest of the dense theorem, at a batch size that is a fixed multiple of d^(s*/2).
   - {name: theorem, link: wedge, s: [3, 4], d: [16, 32, 64, 128, 256], n: 2*d**(s/2), runs: 12}
-  - {name: width, link: wedge, s: 4, d: 128, neurons: [4, 16, 64], n: 2*d**2, runs: 12}
+  - {name: width, link: wedge, s: 4, d: 128, neurons: [4, 16, 64], n: 2*d**2, runs: 8}
 
-  # The sparse theorem, along the edge of k = o(√d), and then at fixed k.
-  - {name: sparse-easy, link: wedge, s: [1, 2], k: [2, 3, 5, 8, 11], d: 8*k**2, prior: [uniform, flat], runs: 32}
-  - {name: sparse-3, link: wedge, s: 3, k: [2, 3, 4, 6, 8], d: 8*k**2, prior: [uniform, flat], n: 30*k**3, runs: 32}
-  - {name: sparse-4, link: wedge, s: 4, k: [2, 3, 4, 6], d: 8*k**2, prior: [uniform, flat], runs: 32}
-  - {name: crossing, link: wedge, s: [3, 4], k: 3, d: [16, 32, 64, 128, 256], prior: flat, runs: 32}
-  - {name: fixed-k, link: wedge, s: [3, 4], k: 3, d: [64, 128, 256, 512], prior: flat, runs: 32} # from about 8k²
+  # The sparse theorem along the edge of k = o(√d). Cells with one step join the first step's series.
+  - {name: sparse-easy, link: wedge, s: [1, 2], k: [2, 3, 5, 8], d: 8*k**2, prior: [uniform, flat]}
+  - {name: sparse-3, link: wedge, s: 3, k: [2, 3, 4, 6], d: 8*k**2, prior: [uniform, flat], n: 30*k**3}
+  - {name: sparse-4, link: wedge, s: 4, k: [2, 3, 4], d: 8*k**2, prior: [uniform, flat]}
+  - {name: first-1, link: wedge, s: 1, k: 12, d: 8*k**2, prior: [uniform, flat], steps: 1}
+  - {name: first-2, link: wedge, s: 2, k: 11, d: 8*k**2, prior: flat, steps: 1}
+  - {name: first-3, link: wedge, s: 3, k: 8, d: 8*k**2, prior: [uniform, flat], steps: 1}
+  - {name: first-4, link: wedge, s: 4, k: [5, 6], d: 8*k**2, prior: flat, steps: 1}
+  - {name: first-4-uniform, link: wedge, s: 4, k: [6, 10], d: 8*k**2, prior: uniform, steps: 1, runs: 64}
+  # Where the theory had not been tried when its predictions were committed.
+  - {name: held-out, link: wedge, s: [2, 3], k: [12, 16], d: 8*k**2, prior: uniform, steps: 1}
+  - {name: held-out-4, link: wedge, s: 4, k: 8, d: 8*k**2, prior: uniform, steps: 1, runs: 64}
+  # At fixed k, d should enter by a logarithm.
+  - {name: fixed-k, link: wedge, s: 3, k: 3, d: [16, 32, 128, 512], prior: [uniform, flat], steps: 1, runs: 64}
   # The closed form weights its replicas; literal ones are unweighted.
-  - {name: weighting, link: wedge, s: [2, 3, 4], k: 3, d: 32, prior: flat, replicas: [null, 128], runs: 64}
+  - {name: weighting, link: wedge, s: [3, 4], k: 3, d: 24, prior: flat, replicas: [null, 128]}
 
-  # Oracles and baselines.
-  - {name: hermite, link: [hermite3, hermite4], d: [32, 128, 512, 2048], oracle: [modified_loss, batch_reuse], runs: 8}
-  - {name: hermite-agnostic, link: [hermite3, hermite4], d: [32, 128, 512], oracle: agnostic, runs: 8}
-  - {name: hermite-square, link: [hermite3, hermite4], d: [32, 128, 512, 2048], oracle: square_loss, perturb: [true, false], runs: 8, budget: 2e8}
-  - {name: hermite-spectral, link: [hermite3, hermite4], d: [32, 128, 512], oracle: partial_trace, runs: 6}
-  - {name: hermite3-online, link: hermite3, d: [32, 64, 128], oracle: online_sgd, budget: 3e7}
-  - {name: hermite4-online, link: hermite4, d: [16, 23, 32], oracle: online_sgd, budget: 2e7}
-  - {name: poster, link: x**2*exp(-x**2), d: [32, 64, 128, 256], oracle: [agnostic, square_loss, partial_trace], runs: 12}
-  - {name: poster-vanilla, link: x**2*exp(-x**2), d: [23, 32, 64, 128], oracle: square_loss, perturb: false, runs: 8}
-  - {name: poster-reuse, link: x**2*exp(-x**2), d: [19, 23, 32, 45, 64, 91], oracle: batch_reuse, runs: 8}
-  - {name: poster-online, link: x**2*exp(-x**2), d: [16, 23, 32, 45], oracle: online_sgd, budget: 3e7}
+  # Polynomial links, and baselines.
+  - {name: hermite, link: [hermite3, hermite4], d: [128, 512, 2048], oracle: [modified_loss, batch_reuse], runs: 8}
+  - {name: hermite-square, link: [hermite3, hermite4], d: [128, 512, 1024, 2048], oracle: square_loss, runs: 8}
+  - {name: poster, link: poster, d: [64, 128, 256], method: [network, partial_trace], oracle: agnostic, runs: 16}
+  - {name: poster-vanilla, link: poster, d: [32, 64, 96, 128], oracle: square_loss, perturb: false, runs: 8}
+  - {name: poster-reuse, link: poster, d: [23, 45, 91], oracle: batch_reuse, runs: 8}
+  - {name: poster-online, link: poster, d: [16, 23, 32], method: online_sgd, budget: 3e7}
 
   # Ablations.
-  - {name: gamma, link: wedge, s: 4, d: 128, gamma: [d**-0.75, d**-0.5, d**-0.375, d**-0.25, d**-0.125, 1, 2], runs: 12}
-  - {name: replicas, link: wedge, s: 4, d: 24, replicas: [null, 1, 4, 16, 64, 256, 2822], runs: 8}
-  - {name: eta, link: wedge, s: 4, d: 64, eta: [0.25, 0.5, 1, 1.25, 1.5, 2, 2.5, 4, 8], flip_sign: [false, true], runs: 8, budget: 2e7}
-  - {name: degree, link: wedge, s: 4, d: 32, degree: [1, 2, 3, 4, 5, 6, 7], runs: 8, budget: 2e7}
+  - {name: gamma, link: wedge, s: 4, d: 128, gamma: [d**-0.75, d**-0.5, d**-0.25, d**-0.125, 1, 2], runs: 12}
+  - {name: replicas, link: wedge, s: 4, d: 24, replicas: [null, 1, 16, 256, 2822], runs: 8}
+  - {name: eta, link: wedge, s: 4, d: 64, eta: [0.5, 1, 1.5, 2, 2.5, 4, 8], runs: 48}
+  - {name: wrong-sign, link: wedge, s: 4, d: 64, eta: [1, 1.5, 2, 4, 8], flip_sign: true, runs: 8, budget: 2e7}
+  - {name: degree, link: wedge, s: 4, d: 32, degree: [2, 3, 4, 5], runs: 8, budget: 2e7}

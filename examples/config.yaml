@@ -7,3 +7,10 @@ sweeps:
     perturb: false
     d: [24, 48]
     runs: 8
+
+  - name: own methods
+    link: abs(x)
+    method: [network, "methods.py:heavy_ball", "methods.py:spectral"]
+    options: {beta: [0, 0.9]} # goes to the methods that take it
+    d: [24, 48]
+    runs: 8
