@@ -82,6 +82,11 @@ class Spectrum:
         weighted = self.weight * values
         return np.array([np.sum(weighted * h) for h in hermite_series(highest, self.x)])
 
+    def signals(self, values: Array) -> Array:
+        """E[values · h_j(x*)] up to the highest degree, and exactly 0 where it is judged zero."""
+        signals = self.project(values, MAX_DEGREE)
+        return signals * (signals**2 > TOLERANCE * (self.weight @ values**2))
+
 
 def first_nonzero(squares: Array) -> int | None:
     """The first degree from 1 whose squared correlation is over the tolerance."""

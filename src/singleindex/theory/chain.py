@@ -5,53 +5,105 @@ scalar Markov chain, whose step takes two normals and one χ²_{d−2}, at any d
 """
 
 import math
+from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 from scipy import special
 
 from singleindex.model.arrays import Array
 from singleindex.model.draws import generator
-from singleindex.theory.moments import Transform, moments
+from singleindex.theory.crossing import crossing
+from singleindex.theory.moments import Transform, mean_gradient, second_moments
 
-_CHAINS = 4096
+_COPIES = 4096
 _GRID = 129
-_LARGEST_LOG_N = 150.0
+_GOLDEN = (5**0.5 - 1) / 2
+
+
+def predicted_batch(
+    transforms: Sequence[Transform],
+    dimension: int,
+    gamma: float | None,
+    steps: int,
+    eta: float,
+    level: float,
+    fraction: float,
+) -> float | None:
+    """The n at which that fraction of the neurons ends with |m| ≥ level, if there is one.
+
+    The neurons are spread evenly over the transforms, which share one degree.
+    """
+    if not any(transform.signal for transform in transforms):
+        return None
+    chain = Chain(transforms, dimension, gamma, steps, eta)
+
+    def margin(batch_size: float) -> float:
+        success = np.mean(np.abs(chain.final_alignments(batch_size)) >= level)
+        # Success is nearly linear in log n on the probit scale.
+        reached, wanted = special.ndtri(np.clip([success, fraction], 1e-4, 1 - 1e-4))
+        return float(reached - wanted)
+
+    return crossing(margin, chain.rough_batch)
 
 
 class Chain:
     """Many copies of the chain. Their random numbers are fixed, so n* is smooth in the settings."""
 
     def __init__(
-        self, transform: Transform, dimension: int, gamma: float | None, steps: int, eta: float
+        self,
+        transforms: Sequence[Transform],
+        dimension: int,
+        gamma: float | None,
+        steps: int,
+        eta: float,
     ) -> None:
         self._eta, self._scale = eta, math.sqrt(dimension)
-        half = (dimension - 1) / 2
-        self._start = 2 * special.betaincinv(half, half, (np.arange(_CHAINS) + 0.5) / _CHAINS) - 1
-        self._normals = generator(0).standard_normal((steps, 2, _CHAINS))
-        self._chi2 = generator(1).chisquare(dimension - 2, (steps, _CHAINS))
+        self._normals = _normals(steps)
+        self._chi2 = 2 * generator(1).standard_gamma(dimension / 2 - 1, (steps, _COPIES))
+        along = special.ndtri((np.arange(_COPIES) + 0.5) / _COPIES)
+        self._start = along / np.sqrt(along**2 + generator(2).chisquare(dimension - 1, _COPIES))
+
+        # A lattice pairs starts with transforms, so that each transform gets starts of all sizes.
+        order = (np.arange(_COPIES) * _GOLDEN % 1).argsort().argsort()
+        own = order * len(transforms) // _COPIES
+        degree = transforms[0].degree
+        signals = np.array([transform.signal for transform in transforms])
+        self._signal, self._row = signals[own], own * _GRID
+        self._mean = mean_gradient(degree, dimension, gamma)
 
         # The noise is tabulated evenly in asinh(m√d), which is fine near 0 and coarse near ±1.
         self._reach = math.asinh(self._scale)
         m = (np.sinh(np.linspace(-self._reach, self._reach, _GRID)) / self._scale).clip(-1, 1)
-        at = moments(transform, dimension, gamma, m)
-        mean_theta, mean_e = at.mean * m, at.mean * np.sqrt(1 - m**2)
-        e_e = np.sqrt(at.e_e - mean_e**2)  # a Cholesky factor of the covariance in the plane
-        theta_e = (at.theta_e - mean_theta * mean_e) / e_e
-        theta_theta = np.sqrt((at.theta_theta - mean_theta**2 - theta_e**2).clip(0))
-        self._noise = np.array([e_e, theta_e, theta_theta, at.other])
-        self._mean = transform.mean_gradient(dimension, gamma)
+        squares = np.array([transform.square for transform in transforms])
+        theta_theta, theta_e, e_e, other = squares @ second_moments(degree, dimension, gamma, m)
+        mean = np.outer(signals, self._mean(m))
+        mean_theta, mean_e = mean * m, mean * np.sqrt(1 - m**2)
+        # A Cholesky factor of the covariance in the plane.
+        e_e = np.sqrt((e_e - mean_e**2).clip(1e-300))
+        theta_e = (theta_e - mean_theta * mean_e) / e_e
+        theta_theta = np.sqrt((theta_theta - mean_theta**2 - theta_e**2).clip(0))
+        noise = np.array([e_e, theta_e, theta_theta, other.clip(1e-300)]).reshape(4, -1)
+        self._noise = np.vstack([noise, np.diff(noise, append=0)]).T.copy()  # values and slopes
+
+        # A step must gain about m at every m on the way, so n is about the largest m²/SNR(m).
+        on_the_way = m >= 1 / self._scale
+        snr = (mean**2 / (dimension * other.clip(1e-300))).mean(axis=0)
+        self.rough_batch = float(np.max(m[on_the_way] ** 2 / snr[on_the_way]))
 
     def final_alignments(self, batch_size: float) -> Array:
         """m after the last step, for each copy."""
-        m = self._start
-        slope = np.diff(self._noise, append=self._noise[:, -1:])
+        m, strength = self._start, math.sqrt(batch_size) * self._signal
+        middle = self._row + (_GRID - 1) / 2
+        stretch = (1 - 1e-9) * (_GRID - 1) / 2 / self._reach
         for (first, second), chi2 in zip(self._normals, self._chi2, strict=True):
-            place = (np.arcsinh(m * self._scale) / self._reach + 1) * (_GRID - 1) / 2
+            place = np.arcsinh(m * self._scale) * stretch + middle
             index = place.astype(int)
-            noise = self._noise.take(index, axis=1) + slope.take(index, axis=1) * (place - index)
-            e_e, theta_e, theta_theta, other = noise
-            across = np.sqrt((1 - m * m).clip(0))
-            signal = math.sqrt(batch_size) * self._mean(m)
+            place -= index
+            table = self._noise.take(index, axis=0).T
+            e_e, theta_e, theta_theta, other = (table[i] + table[i + 4] * place for i in range(4))
+            across = np.sqrt(np.abs(1 - m * m))
+            signal = strength * self._mean(m)
             g_e = signal * across + e_e * first
             g_theta = signal * m + theta_e * first + theta_theta * second
             sideways2 = g_e**2 + other * chi2
@@ -59,11 +111,7 @@ class Chain:
             m = (g_theta * m + g_e * across) / np.sqrt(g_theta**2 + sideways2)
         return m
 
-    def threshold(self, level: float, fraction: float) -> float | None:
-        """The n at which that fraction of the copies ends with |m| ≥ level, if there is one."""
-        low, high = 0.0, _LARGEST_LOG_N
-        while high - low > 0.002:
-            middle = (low + high) / 2
-            success = np.mean(np.abs(self.final_alignments(math.exp(middle))) >= level)
-            low, high = (low, middle) if success >= fraction else (middle, high)
-        return math.exp((low + high) / 2) if high < _LARGEST_LOG_N else None
+
+@lru_cache(maxsize=2)
+def _normals(steps: int) -> Array:
+    return generator(0).standard_normal((steps, 2, _COPIES))

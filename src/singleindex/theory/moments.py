@@ -4,43 +4,76 @@ Axes: θ, the unit vector e along the part of θ* that is ⟂ θ, and the d − 
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.polynomial import Polynomial
 from numpy.polynomial.hermite_e import hermegauss
+from scipy import special
 
 from singleindex.model.arrays import Array
 from singleindex.model.hermite import hermite_series
 from singleindex.model.smoothing import SmoothedHermite, replica_moment
 from singleindex.model.spectrum import Spectrum
 
+_MIXTURE_PAIRS = 128
+
 
 @dataclass(frozen=True)
 class Transform:
-    """All that the moments need of a centred label transform T with E[T h_j] = 0 for j ≤ p."""
+    """All that the moments need of a label transform T. They are right if it is `high_pass`.
+
+    T need not be centred. E T reaches the mean gradient only at p = 1, where debiasing removes it.
+    """
 
     degree: int  # p
     signal: float  # E[T h_{p+1}(x*)]
     square: Array  # [j]: E[T² h_j(x*)], to degree 2p + 2
+    high_pass: bool  # E[T h_j(x*)] = 0 for 1 ≤ j ≤ p, and the signal is not 0
 
     @classmethod
-    def of(cls, values: Array, degree: int, link: Spectrum) -> "Transform":
-        """From the values of T at the link's points."""
-        signal = link.project(values, degree + 1)[-1]
-        return cls(degree, float(signal), link.project(values**2, 2 * degree + 2))
+    def of(cls, values: Array, degree: int, spectrum: Spectrum) -> "Transform":
+        """From the values of T at the spectrum's points."""
+        values = np.asarray(values, dtype=float)
+        *lower, signal = spectrum.signals(values)[1 : degree + 2]
+        square = spectrum.project(values**2, 2 * degree + 2)
+        return cls(degree, float(signal), square, bool(signal) and not any(lower))
 
-    def mean_gradient(self, dimension: int, gamma: float | None) -> Polynomial:
-        """The factor in E g = √(p+1) · signal · E⟨w,θ*⟩^p · θ*, as a polynomial in m.
+    @classmethod
+    def mixture(cls, features: Array, degree: int, spectrum: Spectrum) -> list["Transform"]:
+        """Equally likely T = ⟨c, features⟩, in pairs ±T, that stand for a standard normal c.
 
-        ⟨w,θ*⟩ = a m + b √(1−m²) τ, where τ is one coordinate of a unit vector in R^{d−1}.
+        `features` is (count, points). Either all of the transforms are `high_pass`, or none is.
         """
-        p, m, total = self.degree, Polynomial([0, 1]), Polynomial([0])
-        for i in range(p // 2 + 1):
-            tau = math.prod((2 * j + 1) / (dimension - 1 + 2 * j) for j in range(i))
-            factor = math.comb(p, 2 * i) * replica_moment(dimension, gamma, p - 2 * i, 2 * i)
-            total += factor * tau * m ** (p - 2 * i) * (1 - m**2) ** i
-        return math.sqrt(p + 1) * self.signal * total
+        features = np.asarray(features, dtype=float)
+        content = np.array([spectrum.signals(feature)[1 : degree + 2] for feature in features])
+        lower, signals = content[:, :-1], content[:, -1]
+        products = [[spectrum.project(a * b, 2 * degree + 2) for a in features] for b in features]
+        # Normal quantiles on a lattice, whose first axis is along the signal.
+        axes = np.linalg.svd(signals[None])[2]
+        strides = [1 / _MIXTURE_PAIRS / 2, *np.arange(2, len(features) + 1) ** (1 / math.pi)]
+        c = special.ndtri(np.outer(np.arange(_MIXTURE_PAIRS) + 0.5, strides) % 1) @ axes
+        squares = np.einsum("ma,mb,abj->mj", c, c, np.array(products))
+        high_pass = bool(signals.any() and not lower.any())
+        return [
+            cls(degree, sign * float(signal), square, high_pass)
+            for signal, square in zip(c @ signals, squares, strict=True)
+            for sign in (1, -1)
+        ]
+
+
+def mean_gradient(degree: int, dimension: int, gamma: float | None) -> Callable[[Array], Array]:
+    """The factor √(p+1) E⟨w,θ*⟩^p in E g = factor · signal · θ*, as a function of m.
+
+    ⟨w,θ*⟩ = a m + b √(1−m²) τ, where τ is one coordinate of a unit vector in R^{d−1}.
+    """
+    p, coefficients = degree, np.zeros(degree // 2 + 1)  # of m^p, m^{p−2}, …
+    for i in range(p // 2 + 1):
+        tau = math.prod((2 * j + 1) / (dimension - 1 + 2 * j) for j in range(i))
+        factor = math.comb(p, 2 * i) * replica_moment(dimension, gamma, p - 2 * i, 2 * i) * tau
+        for j in range(i + 1):  # m^{p−2i} (1 − m²)^i
+            coefficients[i - j] += math.sqrt(p + 1) * factor * math.comb(i, j) * (-1) ** j
+    return lambda m: np.polyval(coefficients, m * m) * (m if p % 2 else 1)
 
 
 @dataclass(frozen=True)
@@ -55,37 +88,42 @@ class Moments:
 
 
 def moments(transform: Transform, dimension: int, gamma: float | None, m: Array) -> Moments:
-    """The moments at alignments m, with infinitely many replicas, or with none if γ is None.
+    """The moments at alignments m, with infinitely many replicas, or with none if γ is None."""
+    mean = transform.signal * mean_gradient(transform.degree, dimension, gamma)(m)
+    return Moments(mean, *transform.square @ second_moments(transform.degree, dimension, gamma, m))
+
+
+def second_moments(degree: int, dimension: int, gamma: float | None, m: Array) -> Array:
+    """What each E[T² h_j(x*)] adds to the four second moments of `Moments`: (4, 2p + 3, len(m)).
 
     Each second moment is E[T² · a polynomial in x*, v and ρ²], where v is the other coordinate in
     the plane of θ and θ*, and ρ² ~ χ²_{d−2}. Gauss rules in the three are exact.
     """
-    p = transform.degree
-    nodes, weight = hermegauss(2 * p + 3)
-    weight = weight / weight.sum()
-    square = transform.square @ np.array(list(hermite_series(2 * p + 2, nodes)))
-    rho2, rho_weight = _chi_square_rule(dimension - 2, p + 2)
-    star, v, rho2 = (a.ravel() for a in np.meshgrid(nodes, nodes, rho2, indexing="ij"))
-    weight = np.einsum("i,j,k->ijk", weight * square, weight, rho_weight).ravel()
+    stars, star_weight = _normal_rule(2 * degree + 3)
+    v, v_weight = _normal_rule(degree + 2)
+    rho2, rho_weight = _chi_square_rule(dimension - 2, degree // 2 + 1)
+    star, v, rho2 = (a.ravel() for a in np.meshgrid(stars, v, rho2, indexing="ij"))
+    hermites = np.array(list(hermite_series(2 * degree + 2, star)))
+    weight = hermites * np.einsum("i,j,k->ijk", star_weight, v_weight, rho_weight).ravel()
 
     along, across = m[:, None], np.sqrt(1 - m[:, None] ** 2)
     x, u = along * star + across * v, across * star - along * v
-    psi = SmoothedHermite(p, dimension, gamma)(x, star**2 + v**2 + rho2 - dimension)
-    g_theta = psi * x - (p == 1) * replica_moment(dimension, gamma, 1)
+    psi = SmoothedHermite(degree, dimension, gamma)(x, star**2 + v**2 + rho2 - dimension)
+    g_theta = psi * x - (degree == 1) * replica_moment(dimension, gamma, 1)
     g_e = psi * u
-    return Moments(
-        mean=np.asarray(transform.mean_gradient(dimension, gamma)(m)),
-        theta_theta=g_theta**2 @ weight,
-        theta_e=(g_theta * g_e) @ weight,
-        e_e=g_e**2 @ weight,
-        other=psi**2 @ (weight * rho2 / (dimension - 2)),
-    )
+    products = (g_theta**2, g_theta * g_e, g_e**2, psi**2 * (rho2 / (dimension - 2)))
+    return np.array([weight @ product.T for product in products])
 
 
 def snr(transform: Transform, dimension: int, gamma: float | None) -> float:
     """The one-sample SNR ⟨E g, θ*⟩²/E‖g‖², at the typical starting alignment d^{−1/2}."""
     at = moments(transform, dimension, gamma, np.array([dimension**-0.5]))
     return (at.mean**2 / (at.theta_theta + at.e_e + (dimension - 2) * at.other)).item()
+
+
+def _normal_rule(count: int) -> tuple[Array, Array]:
+    nodes, weight = hermegauss(count)
+    return nodes, weight / weight.sum()
 
 
 def _chi_square_rule(freedom: int, count: int) -> tuple[Array, Array]:

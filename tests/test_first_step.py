@@ -1,0 +1,107 @@
+"""The shortcuts of the first step's theory, against the whole d × d Gaussian matrix."""
+
+import math
+
+import numpy as np
+import pytest
+
+from singleindex import InputError
+from singleindex.model.arrays import uniform_on_sphere
+from singleindex.theory.first_step import (
+    best_empty_score,
+    first_step_batch,
+    first_step_law,
+    logarithms,
+)
+
+LEVEL, ETA, STRENGTH = 0.5**0.5, 2.5, 0.3
+
+
+def predicted(s, dimension, sparsity, prior, fraction=0.5):
+    return first_step_batch(s, STRENGTH, dimension, sparsity, prior, ETA, LEVEL, fraction)
+
+
+def noise_matrix(p, dimension, rng):
+    matrix = rng.standard_normal((dimension if p else 1, dimension), dtype=np.float32)
+    np.fill_diagonal(matrix, matrix.diagonal() * math.sqrt(2 if p == 1 else 2 * p + 1))
+    return matrix
+
+
+def scores(matrix, k):
+    return np.sort(matrix**2, axis=1)[:, -k:].sum(axis=1)
+
+
+def plain_step_succeeds(s, d, k, prior, batch_size, rng):
+    p = s - 1
+    signal = uniform_on_sphere((k,), rng) if prior == "uniform" else np.full(k, k**-0.5)
+    e = (k - 1) / (k * (d - 1))
+    x = 1 / k - e
+    kappa, rho = {2: (1 / k + x, e), 3: (1 / k + 3 * x, 3 * e)}.get(p, (1, 0))
+    rows = kappa * signal**p + rho * signal ** (p - 2)
+    rows /= math.sqrt(kappa**2 + 2 * d * rho**2 / math.factorial(p))
+    matrix = noise_matrix(p, d, rng)
+    matrix[:k, :k] += math.sqrt(batch_size * s * STRENGTH) * np.outer(rows, signal)[: len(matrix)]
+    best = matrix[scores(matrix, k).argmax()]
+    best[np.argsort(np.abs(best))[:-k]] = 0
+    return abs(best[:k] @ signal) / np.linalg.norm(best) >= LEVEL * math.hypot(1, ETA) / ETA
+
+
+@pytest.mark.parametrize(
+    ("s", "dimension", "sparsity", "prior", "fraction"),
+    [
+        (1, 500, 100, "uniform", 0.5),
+        (2, 72, 3, "flat", 0.25),
+        (2, 200, 48, "flat", 0.5),
+        (3, 100, 5, "uniform", 0.8),
+        (3, 200, 80, "uniform", 0.5),
+        (4, 150, 20, "flat", 0.5),
+        (4, 32, 2, "uniform", 0.5),
+        (4, 50, 1, "flat", 0.5),
+    ],
+)
+def test_the_plain_matrix_succeeds_as_predicted(s, dimension, sparsity, prior, fraction, rng):
+    n = predicted(s, dimension, sparsity, prior, fraction)
+    outcomes = [plain_step_succeeds(s, dimension, sparsity, prior, n, rng) for _ in range(1000)]
+    assert np.mean(outcomes) == pytest.approx(fraction, abs=0.06)
+
+
+@pytest.mark.parametrize(("p", "sparsity"), [(1, 1), (3, 2), (2, 20)])
+def test_the_best_empty_row(p, sparsity, rng):
+    best = [scores(noise_matrix(p, 100, rng)[sparsity:], sparsity).max() for _ in range(1500)]
+    levels = np.array([0.2, 0.5, 0.8])
+    expected = np.quantile(best, levels)
+    assert best_empty_score(p, 100, sparsity, levels) == pytest.approx(expected, rel=0.04)
+
+
+@pytest.mark.parametrize("prior", ["flat", "uniform"])
+@pytest.mark.parametrize("s", [1, 4])
+def test_the_slope_in_k_is_s_once_the_logarithms_are_out(s, prior):
+    small, large = (
+        predicted(s, 8 * k**2, k, prior) / logarithms(s, 8 * k**2, k, prior) for k in (1024, 4096)
+    )
+    assert math.log(large / small, 4) == pytest.approx(s, abs=0.03)
+
+
+@pytest.mark.parametrize("prior", ["flat", "uniform"])
+def test_only_a_logarithm_of_d_is_paid(prior):
+    small, large = (predicted(3, 2**power, 3, prior) for power in (16, 32))
+    assert 1.5 < large / small < 2.3
+
+
+@pytest.mark.parametrize("sparsity", [2, 30, 500])
+def test_the_law_uses_the_median_largest_coordinate(sparsity, rng):
+    largest = np.median(np.max(uniform_on_sphere((4000, sparsity), rng) ** 2, axis=1))
+    expected = 2 * sparsity * math.log(10**6 / sparsity) / (2 * STRENGTH * largest)
+    assert first_step_law(2, STRENGTH, 10**6, sparsity, "uniform") == pytest.approx(expected, 0.02)
+
+
+@pytest.mark.parametrize(("dimension", "sparsity"), [(1, 1), (2, 1), (3, 3), (10, 9), (2**32, 1)])
+def test_edges(dimension, sparsity):
+    for s, prior in [(1, "uniform"), (3, "flat"), (4, "uniform")]:
+        assert 1 <= predicted(s, dimension, sparsity, prior) < 10**4
+
+
+def test_a_short_step_never_succeeds_and_a_high_exponent_is_refused():
+    assert first_step_batch(2, STRENGTH, 72, 3, "flat", 0.9, LEVEL, 0.5) is None
+    with pytest.raises(InputError, match="up to 4"):
+        predicted(5, 72, 3, "flat")
