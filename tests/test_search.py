@@ -3,90 +3,223 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from scipy.optimize import isotonic_regression
+from scipy.special import expit
 
-from singleindex.analysis.slopes import threshold_slope
-from singleindex.experiments import search
-from singleindex.experiments.config import single_cell
-from singleindex.experiments.runs import Run, simulate
-from singleindex.experiments.threshold import Threshold, estimate, monotone
-from singleindex.model.draws import generator
+from singleindex.errors import TooLarge
+from singleindex.experiments.logistic import dispersion, sizes_below
+from singleindex.experiments.search import LARGEST_SIZE, Goal, Search, success_curve
+from singleindex.experiments.threshold import estimate
+from singleindex.model.scores import Run
 
-
-@pytest.fixture
-def find(monkeypatch):
-    """Search a known curve, on which all the neurons of a run share one fate."""
-
-    def find(n_star, steepness=4, **settings):
-        def fake(cell, n, numbers):
-            for run in numbers:
-                chance = 1 / (1 + (n_star / n) ** steepness)
-                success = generator(cell.stream(n, run)).random() < chance
-                yield Run(np.full((cell.steps + 1, cell.neurons), float(success)))
-
-        monkeypatch.setattr(search, "simulate", fake)
-        cell = single_cell({"s": 2, "d": 64, "steps": 1, "runs": 24} | settings)
-        runs = search.Search(cell).finish()
-        return estimate(search.success_curve(cell, runs), 0.5, cell.runs, generator(0)), runs
-
-    return find
+GOAL = Goal(level=0.7, fraction=0.5, runs=8, budget=10**12)
+NEURONS = 16
 
 
-def test_monotone_fit_is_isotonic_regression(rng):
-    means, weights = rng.random((50, 7)), rng.integers(1, 9, 7)
-    expected = [isotonic_regression(row, weights=weights).x for row in means]
-    assert np.allclose(monotone(means, weights), expected)
+def logistic(n_star, steepness=4, floor=0, ceiling=1, target=0.5):
+    offset = np.log((target - floor) / (ceiling - target))
+    return lambda n: floor + (ceiling - floor) * expit(offset + steepness * np.log(n / n_star))
 
 
-@pytest.mark.parametrize("steepness", [2, 8, 40])
-def test_intervals_cover_the_true_threshold(find, steepness):
-    truths = np.geomspace(300, 3000, 100)
-    found = [find(truth, steepness, seed=seed)[0] for seed, truth in enumerate(truths)]
-    assert np.mean([f.low <= t <= f.high for f, t in zip(found, truths, strict=True)]) >= 0.9
-    errors = np.log([one.value for one in found] / truths)
-    assert abs(errors.mean()) < 0.2 / steepness
-    assert np.median([np.log(one.high / one.low) for one in found]) < 3 / steepness
+def trainer(*chances, seed=0, one_fate=True, draws=lambda n: n):
+    """Runs whose neurons succeed after each step with its chance, together or independently."""
+
+    def train(n, numbers):
+        for run in numbers:
+            luck = np.random.default_rng([seed, n, run]).random(1 if one_fate else NEURONS)
+            steps = [np.resize(luck < chance(n), NEURONS) for chance in chances]
+            alignment = np.array([np.zeros(NEURONS), *steps], dtype=np.float32)
+            yield Run(-alignment, np.linspace(0, draws(n), len(alignment), dtype=int))
+
+    return train
 
 
-def test_a_threshold_under_the_first_guess(find):
-    assert find(6)[0].value == pytest.approx(6, rel=0.3)
-    assert np.nanmin([find(4, 1, runs=2, seed=seed)[0].low for seed in range(20)]) >= 1
-    assert find(0.01)[0].status == "trivial"
+def find(train, start=64, predicted=False, **changes):
+    goal = replace(GOAL, **changes)
+    runs = Search(goal, train, start, predicted).finish()
+    return estimate(success_curve(goal, runs), goal.fraction, goal.runs), runs
 
 
-@pytest.mark.parametrize("budget", [24, 1000, 30_000, 100_000, 200_000])
-def test_a_cell_out_of_budget_gives_a_true_bound(find, budget):
-    found, runs = find(4000, budget=budget)
-    assert sum(n for n, _ in runs) <= budget
-    assert found.status == "out_of_budget"
-    assert np.isnan(found.value)
-    assert np.isnan(found.high)
-    assert found.low <= 4000
+def spent(runs):
+    return sum(run.samples[-1] for run in runs.values())
 
 
-def test_bounds_are_left_out_of_fits():
-    points = [Threshold("ok", 10), Threshold("ok", 40), Threshold("out_of_budget", low=41)]
-    assert threshold_slope([2, 4, 8], points)[0] == pytest.approx(2)
-    assert np.isnan(threshold_slope([4, 8], points[1:])[0])
+def repeat(count, error=None, one_fate=True, runs=8, **shape):
+    """log(value, low, high) less log n*, and the cost over n*·runs, of that many searches."""
+    rows = []
+    for seed, n_star in enumerate(np.geomspace(3000, 6000, count)):
+        train = trainer(logistic(n_star, **shape), seed=seed, one_fate=one_fate)
+        start = n_star * (error or 1.25 ** np.sin(seed))
+        threshold, done = find(train, start, True, runs=runs, fraction=shape.get("target", 0.5))
+        ends = np.array([threshold.value, threshold.low, threshold.high])
+        rows.append([*np.log(ends / n_star), spent(done) / n_star / runs])
+    return np.array(rows).T
 
 
-def test_known_runs_do_not_change_the_search():
-    cell = single_cell({"s": 2, "d": 20, "runs": 8})
-    alone = search.Search(cell).finish()
-    helper = search.Search(cell)
-    for n in [*helper.bracket(), 999]:
+@pytest.mark.parametrize(
+    ("settings", "widest", "costliest"),
+    [
+        ({"steepness": 25, "runs": 6}, 0.25, 5.5),
+        ({"steepness": 4, "runs": 32}, 0.3, 4.7),
+        ({"steepness": 4, "runs": 12, "one_fate": False}, 0.15, 3),
+        ({"steepness": 2, "floor": 0.3, "ceiling": 0.9, "one_fate": False}, 0.7, 4),
+        ({"steepness": 4, "ceiling": 0.5, "target": 0.25, "one_fate": False}, 0.4, 3.5),
+    ],
+)
+def test_intervals_cover_the_true_threshold(settings, widest, costliest):
+    errors, lows, highs, costs = repeat(60, **settings)
+    assert np.mean((lows <= 0) & (highs >= 0)) >= 0.87  # 95% less three standard errors
+    assert np.median(highs - lows) < widest
+    assert abs(errors.mean()) < widest / 8
+    assert costs.mean() < costliest
+
+
+@pytest.mark.parametrize("error", [0.01, 0.1, 10, 100])
+def test_a_wrong_prediction_costs_samples_and_does_not_bias(error):
+    errors, _, _, costs = repeat(30, error, one_fate=False)
+    assert abs(errors.mean()) < 0.025  # three standard errors
+    assert costs.mean() > error / 10
+
+
+def test_a_step_is_enclosed_tightly():
+    for n_star in np.geomspace(100, 230, 12):
+        threshold, _ = find(trainer(lambda n, n_star=n_star: n >= n_star))
+        assert threshold.low <= n_star <= threshold.high < 1.06 * threshold.low
+
+
+def test_sizes_below_agree_with_isotonic_regression(rng):
+    for _ in range(50):
+        curve = {n: rng.random(rng.integers(1, 5)) for n in range(1, 8)}
+        means, weights = zip(*((s.mean(), len(s)) for s in curve.values()), strict=True)
+        under = isotonic_regression(means, weights=weights).x < 0.5
+        assert sizes_below(curve, 0.5) == list(np.flatnonzero(under) + 1)
+
+
+def test_the_run_is_the_unit(rng):
+    assert dispersion({1: rng.integers(0, 2, 9) * 1.0}) == pytest.approx(1)
+    independent = {n: rng.binomial(16, n / 4, 4000) / 16 for n in (1, 2)}
+    assert dispersion(independent) == pytest.approx(1 / 16, rel=0.06)
+
+
+def test_intervals_are_widened_for_few_runs(rng):
+    chance = logistic(100)
+    covered = []
+    for _ in range(300):
+        curve = {n: rng.binomial(256, chance(n), 2) / 256 for n in (84, 119)}
+        threshold = estimate(curve, 0.5, 2)
+        covered.append(threshold.status != "ok" or threshold.low <= 100 <= threshold.high)
+    assert np.mean(covered) >= 0.92
+
+
+def test_one_run_gives_no_interval():
+    threshold, _ = find(trainer(logistic(1000, 30)), runs=1)
+    assert threshold.value == pytest.approx(1000, rel=0.15)
+    assert np.isnan([threshold.low, threshold.high]).all()
+
+
+def test_a_threshold_under_the_first_guess():
+    assert find(trainer(logistic(6)), runs=24)[0].value == pytest.approx(6, rel=0.3)
+    lows = [find(trainer(logistic(2, 2), seed=seed))[0].low for seed in range(8)]
+    assert np.nanmin(lows) == 1
+    assert find(trainer(logistic(0.01)))[0].status == "trivial"
+
+
+@pytest.mark.parametrize("fraction", [0.02, 0.9, 0.9999])
+def test_any_fraction_can_be_the_target(fraction):
+    threshold, _ = find(trainer(logistic(500, 50)), fraction=fraction)
+    assert threshold.value == pytest.approx(500, rel=0.25)
+
+
+@pytest.mark.parametrize("runs", [8, 32])
+@pytest.mark.parametrize("budget", [1000, 7777, 30_000])
+def test_a_cell_out_of_budget_gives_a_true_and_high_bound(budget, runs):
+    threshold, done = find(trainer(logistic(40_000)), runs=runs, budget=budget)
+    assert spent(done) <= budget
+    assert threshold.status == "out_of_budget"
+    assert np.isnan([threshold.value, threshold.high]).all()
+    assert budget / 11 < threshold.low <= budget / 6
+
+
+def test_a_budget_that_ends_near_the_crossing_gives_no_false_bound():
+    for seed, budget in enumerate(np.geomspace(1, 100_000, 60).astype(int)):
+        threshold, done = find(trainer(logistic(4000), seed=seed), budget=budget)
+        assert spent(done) <= budget
+        assert threshold.status == "ok" or not threshold.low > 4000
+
+
+def test_a_curve_that_levels_off_at_the_target_has_no_threshold():
+    sizes = 2 ** np.arange(4, 11)
+    means = [0, 0.1, 0.4, 0.51, 0.51, 0.51, 0.51]
+    curve = {n: mean * np.tile([0.8, 1.2], 4) for n, mean in zip(sizes, means, strict=True)}
+    assert estimate(curve, 0.5, 8).status == "out_of_budget"
+
+
+@pytest.mark.parametrize("draws", [lambda n: 3 * n, lambda n: n**2, lambda n: 5000, lambda n: 0])
+@pytest.mark.parametrize(("start", "predicted"), [(64, False), (10**7, True)])
+def test_the_budget_is_charged_what_runs_draw(draws, start, predicted):
+    threshold, done = find(trainer(lambda n: 0, draws=draws), start, predicted, budget=10**6)
+    assert threshold.status == "out_of_budget"
+    assert spent(done) <= 10**6
+    assert spent(done) > 10**6 / 2 or LARGEST_SIZE / 1.1 < threshold.low <= LARGEST_SIZE
+
+
+def test_a_prediction_past_the_budget_still_finds_the_threshold():
+    threshold, _ = find(trainer(logistic(1000), one_fate=False), 10**9, True, budget=100_000)
+    assert threshold.value == pytest.approx(1000, rel=0.15)
+
+
+def test_listed_sizes_are_outside_the_budget():
+    _, done = find(trainer(logistic(4000)), budget=1000, listed=(3, 10**6))
+    assert {(n, run) for n in (3, 10**6) for run in range(8)} <= done.keys()
+    assert 500 < spent(done) - 8 * (3 + 10**6) <= 1000
+
+
+def test_the_search_stops_under_a_size_that_does_not_fit():
+    def train(n, numbers):
+        if n > 1500:
+            raise TooLarge("too large")
+        return trainer(logistic(10**5))(n, numbers)
+
+    assert 1300 < find(train)[0].low <= 1500
+    assert 1300 < find(train, 10**6, True)[0].low <= 1500
+    with pytest.raises(TooLarge):
+        find(train, listed=(2000,))
+
+
+def test_the_first_step_is_resolved_too_unless_it_is_far_off():
+    goal = replace(GOAL, runs=32, first_step=True)
+    runs = Search(goal, trainer(logistic(3000), logistic(1000)), 3000, True).finish()
+    for step, n_star in [(1, 3000), (-1, 1000)]:
+        threshold = estimate(success_curve(goal, runs, step), 0.5, 32)
+        assert threshold.value == pytest.approx(n_star, rel=0.2)
+    assert max(Search(goal, trainer(lambda n: 0, logistic(1000)), 64).finish())[0] < 20_000
+
+
+def test_of_alternatives_the_best_at_each_size_counts():
+    alignments = {1: [[0, 0, 0], [1, 0, 0]], 2: [[0, 0, 0], [0, 0, 0], [0, 0, -1]]}
+    runs = {(n, 0): Run(np.array(rows), np.zeros(len(rows))) for n, rows in alignments.items()}
+    assert success_curve(replace(GOAL, alternatives=True), runs) == {1: 1, 2: 1}
+    assert success_curve(GOAL, runs) == {1: 1 / 3, 2: 1 / 3}
+    assert success_curve(GOAL, runs, step=1) == {1: 1 / 3, 2: 0}
+
+
+def test_known_runs_do_not_change_the_search_and_are_not_trained_again():
+    train, trained = trainer(logistic(1000), one_fate=False), []
+
+    def counting(n, numbers):
+        trained.extend((n, run) for run in numbers)
+        return train(n, numbers)
+
+    alone = Search(GOAL, train, 64).finish()
+    helper = Search(GOAL, train, 64)
+    sizes = helper.bracket()
+    for n in [*sizes, 999]:
         helper.measure(n, range(1, 8, 2))
-    helped = search.Search(cell, helper.runs).finish()
-    assert helped.keys() == alone.keys()
-    assert all(np.array_equal(helped[key].alignment, alone[key].alignment) for key in alone)
+    assert Search(GOAL, counting, 64, known=helper.runs).finish().keys() == alone.keys()
+    assert sorted(trained) == sorted(alone.keys() - helper.runs.keys())
+    assert 8 * sum(sizes) > spent(alone) / 2
 
 
-def test_no_two_cells_or_runs_share_a_stream():
-    cell = single_cell({"s": 2, "d": 20})
-    changes = [{}, {"seed": 1}, {"eta": 3.0}, {"s": 3}, {"runs": 4}, {"oracle": "square_loss"}]
-    starts = [
-        run.alignment[0, 0]
-        for change in changes
-        for n in (1, 11)
-        for run in simulate(replace(cell, **change), n, [0, 1, 11])
-    ]
-    assert len(set(starts)) == len(starts) == 36
+def test_more_runs_meet_the_same_sizes():
+    train = trainer(logistic(1200), one_fate=False)
+    fewer, more = (Search(replace(GOAL, runs=runs), train, 64).bracket() for runs in (8, 16))
+    assert fewer == more == [1024, 1448]

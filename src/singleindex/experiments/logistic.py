@@ -2,8 +2,8 @@
 
 Neurons of one run share their batches, so the run is the independent unit. A run's share of
 successes has variance φ·p(1 − p): φ is 1 if its neurons share one fate, and 1/M if they do not.
-The binomial likelihood with runs/φ trials is summed over a grid of curves, flat in log n* and in
-log steepness. A grid needs no starting value, and copes with a jump from no success to all.
+The binomial likelihood with runs/φ trials is summed over a grid of curves, with a prior that is
+flat in log n*. A grid needs no starting value, and copes with a jump from no success to all.
 """
 
 import math
@@ -18,11 +18,14 @@ from singleindex.model.arrays import Array
 Curve = Mapping[int, Array]
 """For each batch size, the share of neurons that succeeded in each run."""
 
-_WINDOW = 2.1  # real curves have floors and plateaus, so sizes farther off than this are left out
-_TAILS = 0.1  # nor are their tails logistic: shares are pulled this much toward the target
-_STEEPNESS = np.geomspace(0.25, 500, 40)
-_BEYOND = np.geomspace(0.005, 2, 24)  # how far log n* may lie outside the sizes
-_PER_GAP = 24
+_WINDOW = 3  # sizes farther than this factor from the crossing are left out of the fit
+_PER_GAP = 16  # values of log n* between two sizes
+_BEYOND = np.geomspace(0.005, 2, 16)  # and how far outside the sizes
+_STEEPNESS = np.geomspace(0.25, 200, 28)
+_PRIOR = 1 / (1 + (1.5 / _STEEPNESS) ** 2)  # flat in log steepness, but a level curve is rare
+# Real curves have a chance floor at small d, and slow tails or plateaus. Each row is a floor, as
+# a part of the way from 0 to the target, and a ceiling, as a part of the way from there to 1.
+_SHAPES = np.array([[0.005, 0.995], [0.005, 0.8], [0.005, 0.35], [0.5, 0.95], [0.6, 0.5]])
 
 
 @dataclass(frozen=True)
@@ -56,27 +59,32 @@ def dispersion(curve: Curve) -> float:
 
 def fit(curve: Curve, target: float) -> Fit:
     """The curve through the sizes near the crossing."""
-    near = _near_crossing(curve, target)
-    logs = np.log(list(near))
-    trials = np.array([len(shares) for shares in near.values()]) / dispersion(near)
-    means = np.array([shares.mean() for shares in near.values()])
-    target = min(max(target, 0.01), 0.99)
-
-    inside = np.interp(np.arange((len(logs) - 1) * _PER_GAP + 1) / _PER_GAP, range(len(logs)), logs)
-    edges = np.concatenate([logs[0] - _BEYOND[::-1], inside, logs[-1] + _BEYOND])
-    distances = logs - (edges[:-1, None] + edges[1:, None]) / 2  # (location, size)
-    chances = special.expit(special.logit(target) + _STEEPNESS[:, None, None] * distances)
-    chances, means = (p + _TAILS * (target - p) for p in (chances, means))
-    likelihood = np.log(chances) @ (trials * means) + np.log1p(-chances) @ (trials * (1 - means))
-    mass = np.exp(likelihood - likelihood.max()) * np.diff(edges)  # (steepness, location)
-    mass /= mass.sum()
-
-    value, low, high = np.exp(np.interp([0.5, 0.025, 0.975], np.cumsum([0, *mass.sum(0)]), edges))
-    steepness = math.exp(mass.sum(axis=1) @ np.log(_STEEPNESS))
-    return Fit(float(value), float(low), float(high), steepness)
-
-
-def _near_crossing(curve: Curve, target: float) -> Curve:
     sizes, under = sorted(curve), len(sizes_below(curve, target))
     left, right = sizes[max(under - 1, 0)], sizes[min(under, len(sizes) - 1)]
-    return {n: curve[n] for n in sizes if left / _WINDOW <= n <= right * _WINDOW}
+    near = {n: curve[n] for n in sizes if left / _WINDOW <= n <= right * _WINDOW}
+
+    logs = np.log(list(near))
+    inside = np.interp(np.arange(0, len(logs) - 1, 1 / _PER_GAP), range(len(logs)), logs)
+    edges = np.concatenate([logs[0] - _BEYOND[::-1], inside, logs[-1:], logs[-1] + _BEYOND])
+    likelihood = _likelihood(near, min(target, 0.99), (edges[:-1] + edges[1:]) / 2)
+    mass = likelihood * _PRIOR[:, None] * np.diff(edges)
+    mass /= mass.sum()
+
+    cumulative = np.cumsum([0, *mass.sum(axis=0)])
+    value, low, high = np.exp(np.interp([0.5, 0.025, 0.975], cumulative, edges)).tolist()
+    if curve[right].mean() - curve[left].mean() == 1:  # n* could be anywhere in such a gap
+        low, high = min(low, left), max(high, right)
+    return Fit(value, low, high, math.exp(mass.sum(axis=1) @ np.log(_STEEPNESS)))
+
+
+def _likelihood(curve: Curve, target: float, locations: Array) -> Array:
+    """As (steepness, location), up to a factor. Each curve is at the target at its location."""
+    trials = np.array([len(shares) for shares in curve.values()]) / dispersion(curve)
+    successes = trials * [shares.mean() for shares in curve.values()]
+    distances = np.log(list(curve)) - locations[:, None]
+    decay = np.exp(np.minimum(-_STEEPNESS[:, None, None] * distances, 50))
+    logs = []
+    for floor, ceiling in _SHAPES * [target, 1 - target] + [0, target]:
+        chances = floor + (ceiling - floor) / (1 + decay * ((ceiling - target) / (target - floor)))
+        logs.append(np.log(chances) @ successes + np.log(1 - chances) @ (trials - successes))
+    return np.exp(logs - np.max(logs)).sum(axis=0)

@@ -1,31 +1,34 @@
 """The search for n*, within a budget of samples.
 
-1. Pilot: with a quarter of the runs, go up or down until success crosses the target, and close in.
+1. Pilot: with a fifth of the runs, go up or down until success crosses the target, and close in.
 2. Give all runs to the two sizes on either side of the crossing. They are √2 apart, or nearer
    on a steep curve.
-3. Add sizes if the crossing has moved away from those two, or its interval is not enclosed.
+3. Add sizes if the crossing has moved away from those two, if a run is worth few trials, or if
+   the interval reaches past the sizes tried.
 
 The start decides which sizes are tried first. It has no part in the estimate. The result does
 not depend on which runs were known beforehand, which is how step 2 can be spread over jobs.
 """
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from singleindex.errors import TooLarge
 from singleindex.experiments.costs import Costs
-from singleindex.experiments.logistic import Curve, Fit, fit, sizes_below
-from singleindex.experiments.threshold import runs_for_bound
+from singleindex.experiments.logistic import Curve, Fit, dispersion, fit, sizes_below
+from singleindex.experiments.threshold import estimate, rises_past, runs_for_bound
 from singleindex.model.arrays import Array
 from singleindex.model.scores import Run, Runs
 
 LARGEST_SIZE = 10**10
 _PER_OCTAVE = (2, 4, 8, 16)  # the grids of sizes; each contains the ones before it
 _LARGEST_RISE = 2.0  # of logit(success), between the two sizes of step 2
-_FIRST_STEP_REACH = 16  # the first step is followed this far past the last step's sizes
+_SHARED_FATE = 0.5  # past this dispersion a run is worth few trials, and a third size is added
+_NEAR = 1.25  # steps of the grid: a size this near to the crossing is central
+_FIRST_STEP_REACH = 16  # the first step is followed this far past the last step's n*
 
 
 @dataclass(frozen=True)
@@ -78,10 +81,15 @@ def _around(n: float, per_octave: int) -> tuple[int, int]:
     return max(size for size in grid if size <= n), min(size for size in grid if size > n)
 
 
-def _straddle(crossing: Fit) -> tuple[int, int]:
-    """The sizes on either side of the crossing, on the coarsest grid that suits its steepness."""
+def _scaled(n: float, factor: float) -> int:
+    """The size on the coarsest grid that is nearest to factor·n."""
+    return _around(n * factor * 2**0.25, 2)[0]
+
+
+def _per_octave(crossing: Fit) -> int:
+    """The coarsest grid that suits the curve's steepness."""
     needed = crossing.steepness * math.log(2) / _LARGEST_RISE
-    return _around(crossing.value, next((p for p in _PER_OCTAVE if p >= needed), _PER_OCTAVE[-1]))
+    return next((count for count in _PER_OCTAVE if count >= needed), _PER_OCTAVE[-1])
 
 
 class Search:
@@ -102,7 +110,8 @@ class Search:
         self.goal, self.runs = goal, Runs()
         self._train, self._known = train, dict(known or {})
         self._start, self._predicted = start, predicted
-        self._few = min(goal.runs, max(2, goal.runs // 4))
+        self._few = min(goal.runs, max(2, goal.runs // 5))
+        self._bounding = min(goal.runs, max(self._few, runs_for_bound(goal.fraction)))
         self._largest = LARGEST_SIZE
         self._steps = [-1, 1] if goal.first_step else [-1]
         self._bracket: list[int] | None = None
@@ -112,19 +121,18 @@ class Search:
         if self._bracket is None:
             self._probe()
             sizes: list[int] = []
-            for step in self._steps:
-                for n in self._pilot(step):
-                    if self._affordable([*sizes, n], self.goal.runs):
-                        sizes.append(n)
+            for n in [n for step in self._steps for n in self._pilot(step)]:
+                if self._affordable([*sizes, n], self.goal.runs):
+                    sizes.append(n)
             self._bracket = sorted({*sizes, *self.goal.listed})
         return list(self._bracket)
 
     def finish(self) -> Runs:
         """Do all three steps."""
         for n in self.bracket():
-            self._try(n, self.goal.runs)
+            self._add(n, self.goal.runs)
         # Sizes added for one step can reopen the other's curve.
-        while any(self._refine(step) for step in self._steps):
+        while self.runs and any(self._refine(step) for step in self._steps):
             pass
         return self.runs
 
@@ -140,89 +148,97 @@ class Search:
         """One run shows what a run draws, at a size where even n² samples would be cheap."""
         goal = self.goal
         n = _around(min(self._start / 4, math.sqrt(goal.budget / goal.passes / goal.runs)), 1)[0]
-        while not self._add(n, 1) and n > 1:
-            n //= 2
+        while not self.runs and self._add(n, 1):
+            n = max(1, n // 2)
 
     def _pilot(self, step: int) -> Sequence[int]:
-        """Step 1. It returns the two sizes for step 2, or none if the crossing is out of reach."""
-        if not self.runs:
-            return []
-        while True:
+        """Step 1. It returns the sizes for step 2, or none if the crossing is out of reach."""
+        while self.runs:
             curve = success_curve(self.goal, self.runs, step)
             below = sizes_below(curve, self.goal.fraction)
             if len(below) == len(curve):
                 if not self._climb(step):
-                    return []
+                    break
             elif not below:
-                if not self._add(_around(min(curve) / 2 + 0.5, 2)[0], self._few):
+                if not self._add(_scaled(min(curve), 0.5), self._few):
                     return [1] if 1 in curve else []
             else:
-                sizes = _straddle(fit(curve, self.goal.fraction))
+                crossing = fit(curve, self.goal.fraction)
+                sizes = _around(crossing.value, _per_octave(crossing))
                 if not any(self._add(n, self._few) for n in sizes):
                     return sizes
+        return []
 
     def _climb(self, step: int) -> bool:
         """Pilot a larger size, but only one at which the budget would still pay for a bound."""
-        goal, top = self.goal, max(self.runs)[0]
-        n = _around(2.1 * top, 2)[0]
+        top = max(self.runs)[0]
+        n = _scaled(top, 2)
         if self._predicted and top < 1.5 * self._start:
-            n = _around(max(1.5 * top, self._start / 1.7), 2)[0]
-        n = max(n, top + 1)
-        if step == 1 and n > self._reach():
-            return False
-        enough = min(goal.runs, max(self._few, runs_for_bound(goal.fraction)))
-        while n > 4 * top and not self._affordable([4 * n], goal.runs):
-            n = _around(n / 2 + 0.5, 2)[0]
-        if not self._affordable([_around(1.5 * n, 2)[0], n], enough):
-            n = _around(2 * n, 8)[0]
-            while n > top and not self._affordable([n], enough):
+            n = max(_scaled(top, 2**0.5), _scaled(self._start, 0.5), top + 1)
+            while n > 2 * top and not self._affordable([4 * n], self.goal.runs):
+                n = _scaled(n, 0.5)  # if the prediction is too high, there must be a way down
+        if not self._affordable([n, _scaled(n, 2**0.5)], self._bounding):
+            n *= 2  # the last size: as large as it can be
+            while n > top and not self._affordable([n], self._bounding):
                 n = _around(n - 1, 8)[0]
-        return self._add(n, self._few) if n > top else self._add(top, enough)
+        if n <= top:
+            return self._add(top, self._bounding)
+        return self._within_reach(n, step) and self._add(n, self._few)
 
-    def _reach(self) -> float:
-        curve = success_curve(self.goal, self.runs)
-        return _FIRST_STEP_REACH * fit(curve, self.goal.fraction).value
+    def _within_reach(self, n: int, step: int) -> bool:
+        if step == -1:
+            return True
+        last_step = fit(success_curve(self.goal, self.runs), self.goal.fraction)
+        return n <= _FIRST_STEP_REACH * last_step.value
 
     def _refine(self, step: int) -> bool:
         """Step 3: add one size, or more runs at one. False if there is nothing to add."""
-        goal = self.goal
-        curve = success_curve(goal, self.runs, step)
-        if not curve or (len(curve.get(1, ())) == goal.runs and curve[1].mean() >= goal.fraction):
-            return False
-        if len(sizes_below(curve, goal.fraction)) == len(curve):
+        curve = success_curve(self.goal, self.runs, step)
+        if len(sizes_below(curve, self.goal.fraction)) == len(curve):
             return self._climb(step)
-        crossing = fit(curve, goal.fraction)
-        left, right = _straddle(crossing)
-        full = [n for n in curve if len(curve[n]) == goal.runs]
-        slack = right / left
-        central = [n for n in full if abs(math.log(n / crossing.value)) <= 1.5 * math.log(slack)]
-        if len(central) < 2:
-            nearest = sorted((left, right), key=lambda n: abs(math.log(n / crossing.value)))
-            if any(self._add(n, goal.runs) for n in nearest):
-                return True
-        if goal.runs == 1:
-            return False
-        if crossing.high > max(curve):
-            top = max(curve)
-            return self._add(top, goal.runs) or self._add(_around(1.1 * top, 2)[1], self._few)
+        wishes = self._wishes(curve)
+        return any(self._within_reach(n, step) and self._add(n, runs) for n, runs in wishes)
+
+    def _wishes(self, curve: Curve) -> Iterator[tuple[int, int]]:
+        """The sizes and numbers of runs that would improve the estimate, most useful first."""
+        target, runs = self.goal.fraction, self.goal.runs
+        threshold = estimate(curve, target, runs)
+        if threshold.status == "trivial":
+            return
+        crossing = fit(curve, target)
+        per_octave = _per_octave(crossing)
+
+        def steps_away(n: int) -> float:
+            return abs(math.log2(n / crossing.value)) * per_octave
+
+        central = [n for n in curve if len(curve[n]) == runs and steps_away(n) <= _NEAR]
+        sizes = set(_around(crossing.value, per_octave))
+        if len(central) == 2 and dispersion(curve) > _SHARED_FATE:
+            sizes |= set(_around(crossing.value, min(2 * per_octave, _PER_OCTAVE[-1])))
+        elif len(central) >= 2:
+            sizes.clear()
+        yield from ((n, runs) for n in sorted(sizes, key=steps_away))
+        if threshold.status == "ok":
+            return
+        if crossing.high > max(curve) or not rises_past(curve, target):
+            yield from [(max(curve), runs), (_around(1.1 * max(curve), 2)[1], self._few)]
         if crossing.low < min(curve):
-            return self._add(min(curve), goal.runs) or self._add(
-                _around(min(curve) / 2 + 0.5, 2)[0], self._few
-            )
-        return False
+            yield from [(min(curve), runs), (_scaled(min(curve), 0.5), self._few)]
+        for n in reversed(sizes_below(curve, target)):  # what is left goes to the lower bound
+            if not n <= threshold.low:
+                yield n, self._bounding
 
     def _add(self, n: int, runs: int) -> bool:
-        """Bring size n up to that many runs. False if it has them, or cannot have them."""
-        return (n, runs - 1) not in self.runs and self._affordable([n], runs) and self._try(n, runs)
-
-    def _try(self, n: int, runs: int) -> bool:
+        """Bring size n up to that many runs, or learn that it is too large. False if neither."""
+        listed = n in self.goal.listed
+        if (n, runs - 1) in self.runs or not (listed or self._affordable([n], runs)):
+            return False
         try:
             self.measure(n, range(runs))
         except TooLarge:
-            if n in self.goal.listed:
+            if listed or n == 1:
                 raise
-            self._largest = min(self._largest, n - 1)
-            return False
+            self._largest = n - 1
         return True
 
     def _affordable(self, sizes: list[int], runs: int) -> bool:

@@ -23,7 +23,7 @@ class Threshold:
 
 
 def estimate(curve: Curve, target: float, runs: int) -> Threshold:
-    """n*, if its interval lies within the sizes tried and two of those had all their runs.
+    """n*, if two sizes had all their runs, and the sizes tried clearly enclose its interval.
 
     If not, the status is `out_of_budget` and `low` is a lower bound on n*, or it is `trivial`:
     one sample a step is enough.
@@ -36,9 +36,22 @@ def estimate(curve: Curve, target: float, runs: int) -> Threshold:
         value, low, high = (max(1.0, n) for n in (crossing.value, crossing.low, crossing.high))
         if runs == 1 and 0 < len(sizes_below(curve, target)) < len(curve):
             return Threshold("ok", value)
-        if runs > 1 and min(curve) <= low and high <= max(curve):
+        if runs > 1 and min(curve) <= low and high <= max(curve) and rises_past(curve, target):
             return Threshold("ok", value, low, high)
     return Threshold("out_of_budget", low=lower_bound(curve, target))
+
+
+def rises_past(curve: Curve, target: float) -> bool:
+    """Whether the largest sizes together beat the target, by a one-sided score test at 5%.
+
+    A curve that levels off at or just under the target has no n*, however well a fit suggests one.
+    """
+    shares = [curve[n] for n in sorted(curve, reverse=True)]
+    runs = np.cumsum([len(group) for group in shares])
+    means = np.cumsum([group.sum() for group in shares]) / runs
+    errors = np.sqrt(dispersion(curve) * target * (1 - target) / runs)
+    # No feasible number of runs beats a target near 1, so three with no failure count too.
+    return bool(((means >= target + 1.645 * errors) | ((means == 1) & (runs >= 3))).any())
 
 
 def lower_bound(curve: Curve, target: float) -> float:

@@ -1,0 +1,115 @@
+"""What the search for n* costs, and that its start does not bias it: `python benchmarks/search.py`.
+
+Cost is samples over n*·T·runs. Each row repeats the search with new seeds. On real cells n* is not
+known, so the reference is the geometric mean of all rows' estimates.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+
+import numpy as np
+from scipy.special import expit
+from threadpoolctl import threadpool_limits
+
+from singleindex.experiments.search import Goal, Search, success_curve
+from singleindex.experiments.threshold import estimate
+from singleindex.methods.parts.oracles import modified_loss
+from singleindex.methods.parts.perturbation import ClosedForm
+from singleindex.model.arrays import Array, normalize, uniform_on_sphere
+from singleindex.model.draws import generator
+from singleindex.model.links import make_link
+from singleindex.model.scores import Run
+from singleindex.model.spectrum import spectrum
+from singleindex.simulation.projected import projected_gradient
+from singleindex.simulation.teacher import Teacher
+
+NEURONS, STEPS, ETA = 16, 10, 2.5
+ERRORS = (0.01, 0.1, 0.8, 1.25, 10, 100)  # the prediction over n*
+Trial = Callable[[int, np.random.Generator], Array]
+"""From n to the neurons' last alignments."""
+
+# name: success against x = log(n/n*), whether a run's neurons share one fate, runs, target
+CURVES: dict[str, tuple[Callable[[float], float], bool, int, float]] = {
+    "steep, one fate, 8 runs": (lambda x: expit(25 * x), True, 8, 0.5),
+    "moderate, one fate, 32 runs": (lambda x: expit(4 * x), True, 32, 0.5),
+    "slow upper tail, 12 runs": (lambda x: 0.5 ** np.exp(-3 * x), False, 12, 0.5),
+    "shallow, chance floor, 8 runs": (lambda x: 0.25 + 0.5 * expit(2.5 * x), False, 8, 0.5),
+    "plateau at 1/2, target 1/4, 8 runs": (lambda x: 0.5 * expit(4 * x), False, 8, 0.25),
+}
+
+
+def synthetic(chance: Callable[[float], float], one_fate: bool, n_star: float) -> Trial:
+    def trial(n: int, rng: np.random.Generator) -> Array:
+        with np.errstate(over="ignore"):
+            return 1.0 * (rng.random(1 if one_fate else NEURONS) < chance(np.log(n / n_star)))
+
+    return trial
+
+
+def network(s: int, d: int) -> Trial:
+    link = make_link("wedge", s)
+    perturbation = ClosedForm(modified_loss(spectrum(link)), d, d**-0.25)
+
+    def trial(n: int, rng: np.random.Generator) -> Array:
+        teacher = Teacher(uniform_on_sphere((d,), rng), link, rng)
+        theta = uniform_on_sphere((NEURONS, d), rng)
+        for _ in range(STEPS):
+            gradient = projected_gradient(theta, teacher, perturbation, n, rng)
+            theta = normalize(theta + ETA * normalize(gradient))
+        return theta @ teacher.signal
+
+    return trial
+
+
+def train(trial: Trial, seed: int, n: int, numbers: Sequence[int]) -> Iterator[Run]:
+    for run in numbers:
+        last = trial(n, generator(hash((seed, n, run)) % 2**63))
+        yield Run(np.array([0 * last, last]), np.array([0, STEPS * n]))
+
+
+def search(trial: Trial, seed: int, start: float, runs: int, target: float = 0.5) -> Array:
+    """n*, the ends of its interval, and the samples spent over T·runs."""
+    goal = Goal(0.5**0.5, target, runs, budget=10**15, passes=STEPS)
+    done = Search(goal, partial(train, trial, seed), start, predicted=True).finish()
+    threshold = estimate(success_curve(goal, done), target, runs)
+    spent = sum(n for n, _ in done) / runs
+    return np.array([threshold.value, threshold.low, threshold.high, spent])
+
+
+def show(name: str, rows: dict[float, Array]) -> None:
+    """`rows` holds, for each error, the results of `search` over n*."""
+    print(f"\n{name}\n  prediction/n*     cost    estimate/n*    log(high/low)   covered")
+    for error, results in rows.items():
+        value, low, high, cost = results.T
+        bias, margin = np.log(value).mean(), 2 * np.log(value).std(ddof=1) / len(value) ** 0.5
+        print(
+            f"  {error:13g} {cost.mean():8.1f}  {np.exp(bias):.3f} ± {margin:.3f}"
+            f"{np.median(np.log(high / low)):17.2f}{np.mean((low <= 1) & (high >= 1)):10.0%}"
+        )
+
+
+def main() -> None:
+    seeds = iter(range(10**6))
+    for name, (chance, one_fate, runs, target) in CURVES.items():
+        rows = {}
+        for error in ERRORS:
+            results = [
+                search(synthetic(chance, one_fate, n), next(seeds), error * n, runs, target) / n
+                for n in np.geomspace(3000, 6000, 40, endpoint=False)
+            ]
+            rows[error] = np.array(results)
+        show(name, rows)
+    for s, d in [(2, 32), (3, 32), (4, 24)]:
+        trial = network(s, d)
+        rough = search(trial, next(seeds), d, runs=8)[0]
+        rows = {
+            error: np.array([search(trial, next(seeds), error * rough, runs=8) for _ in range(8)])
+            for error in ERRORS
+        }
+        n_star = np.exp(np.log([results[:, 0] for results in rows.values()]).mean())
+        show(f"wedge {s}, d = {d}, 8 runs", {error: rows[error] / n_star for error in rows})
+
+
+if __name__ == "__main__":
+    with threadpool_limits(1):
+        main()
