@@ -1,20 +1,33 @@
 PYTHON ?= python3
 CORES ?= all
+HEADLINE_SECONDS := 10
 VENV := .venv
 BIN := $(VENV)/bin
 SLURM_VENV := .venv-slurm
 
-.PHONY: reproduce smoke figures report test lint test-slurm bench check-plan lock
+.PHONY: reproduce headline compare smoke figures report test lint test-slurm bench check-plan lock
 
 reproduce: $(VENV)/ready
 	$(BIN)/snakemake --cores $(CORES)
+
+# The README's figure, from its cheaper cells. `make reproduce` reuses them.
+headline: $(VENV)/ready
+	$(BIN)/snakemake --cores $(CORES) figures/ladder.pdf --config max_cell_seconds=$(HEADLINE_SECONDS)
+
+# The estimator beside its peers. The other targets leave these tables and this figure alone.
+compare: $(VENV)/ready
+	$(BIN)/snakemake --cores $(CORES) results/thresholds.csv figures/estimators.pdf \
+		--configfile workflow/configs/compare.yaml --directory build/compare
+	mkdir -p results/compare figures
+	cp $(foreach table,thresholds series slopes,build/compare/results/$(table).csv) results/compare/
+	cp build/compare/figures/estimators.* figures/
 
 smoke: $(VENV)/ready
 	rm -rf build/smoke
 	$(BIN)/snakemake --cores $(CORES) --configfile workflow/configs/smoke.yaml --directory build/smoke
 
 figures: $(VENV)/ready
-	$(BIN)/python -m singleindex.workflow reporting figures
+	exec $(BIN)/python -m singleindex.workflow $$PPID reporting figures
 
 # The report holds the run times, so it needs a run of its own.
 report: reproduce
@@ -35,6 +48,8 @@ test-slurm: $(SLURM_VENV)/ready
 
 bench: $(VENV)/ready
 	$(BIN)/python benchmarks/speed.py
+	$(BIN)/python benchmarks/search.py
+	$(BIN)/python benchmarks/estimator.py
 
 check-plan: reproduce
 	$(BIN)/python benchmarks/plan_accuracy.py

@@ -1,17 +1,16 @@
 # Train one job a cell, aggregate the logs into tables, and draw the figures from the tables.
 
+import shlex
 import sys
-from pathlib import Path
 
-from singleindex.workflow import session
+from singleindex.workflow.schedule import own_tables
+from singleindex.workflow.session import Session
 
-plan = session.start(workflow)
+session = Session(workflow)
+schedule = session.schedule
 
-# The rules run the package with Snakemake's own Python, so no environment need be active.
-PYTHON = [sys.executable, "-P", "-m", "singleindex.workflow"]
-
-LOGS = expand("results/logs/{key}.parquet", key=plan.cells)
-FIGURES = expand("figures/{name}.{kind}", name=plan.figures, kind=["pdf", "png"])
+# Jobs run with Snakemake's own Python, so no environment need be active, and end when it does.
+JOB = f"exec {shlex.quote(sys.executable)} -P -m singleindex.workflow $PPID"
 
 
 report: "workflow/captions/workflow.rst"
@@ -20,10 +19,9 @@ report: "workflow/captions/workflow.rst"
 rule all:
     input:
         # Git ignores the logs. Asking for them makes a fresh clone train.
-        logs=LOGS,
-        tables=["results/claims.csv", "results/predictions.csv"],
-        figures=FIGURES,
-        report_pages="results/report/claims.html",
+        logs=lambda wildcards: schedule.logs(),
+        pages=["results/summary.md", "results/report/claims.html"],
+        figures=expand("figures/{name}.{kind}", name=schedule.figures, kind=["pdf", "png", "svg"]),
 
 
 include: "workflow/rules/training.smk"
@@ -32,9 +30,13 @@ include: "workflow/rules/figures.smk"
 include: "workflow/rules/report.smk"
 
 
+onstart:
+    session.start()
+
+
 onsuccess:
-    session.report_leftovers(plan)
+    session.succeed(log)
 
 
 onerror:
-    session.report_failures()
+    session.fail(log)

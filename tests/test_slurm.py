@@ -1,20 +1,106 @@
+"""On the one-node cluster that scripts/with-slurm.sh starts."""
+
+import os
 import re
+import signal
+import subprocess
+from contextlib import contextmanager
+from itertools import pairwise
+from pathlib import Path
 
 import pytest
-from helpers import ROOT, SMOKE, logs, run, snakemake, tables
+from helpers import ROOT, SMOKE, logs, run, snakemake, snakemake_command, tables, wait_until
+
+from singleindex.analysis.tables import read_table
+
+pytestmark = pytest.mark.slurm
+
+PROFILE = ["--profile", ROOT / "profiles/slurm", "--seconds-between-status-checks", "2"]
+TARGET = "results/thresholds.csv"
 
 
-@pytest.mark.slurm
+def queue(form, states="all"):
+    return run(["squeue", "--states", states, "--noheader", "--format", form]).splitlines()
+
+
+def meddling(folder, code):
+    """An environment in which each training job first runs this code, with its `key`."""
+    (folder / "sitecustomize.py").write_text(
+        "import os, sys, time\n"
+        "if 'singleindex.workflow' in sys.orig_argv and 'training' in sys.orig_argv:\n"
+        "    key = sys.orig_argv[9]\n"
+        f"    {code}\n"
+    )
+    return {"PYTHONPATH": os.pathsep.join([str(folder), os.environ.get("PYTHONPATH", "")])}
+
+
+@contextmanager
+def min_job_age(seconds):
+    config = Path("/etc/slurm/slurm.conf")
+    before = config.read_text()
+    assert before.startswith("ClusterName=singleindex\n"), "only on the throwaway cluster"
+    try:
+        config.write_text(f"{before}MinJobAge={seconds}\n")
+        run(["scontrol", "reconfigure"])
+        yield
+    finally:
+        config.write_text(before)
+        run(["scontrol", "reconfigure"])
+
+
 def test_slurm_gives_the_tables_of_a_local_run(tmp_path):
     local, cluster = tmp_path / "local", tmp_path / "cluster"
-    snakemake(local, "--configfile", SMOKE)
-    profile = ["--profile", ROOT / "profiles/slurm", "--seconds-between-status-checks", "2"]
-    output = snakemake(cluster, "--configfile", SMOKE, *profile)
+    snakemake(local, "results/summary.md", "--configfile", SMOKE)
+    output = snakemake(cluster, "results/summary.md", "--configfile", SMOKE, *PROFILE)
     assert tables(cluster) == tables(local)
 
     assert "rule part:" in output
-    jobs = run(["squeue", "--states", "all", "--noheader", "--format", "%T %C %m"]).splitlines()
-    assert len(jobs) == len(re.findall("submitted with SLURM jobid", output))
-    assert 0 < len(jobs) < len(logs(cluster)), "tiny cells share a job"
-    assert {tuple(job.split()[:2]) for job in jobs} <= {("COMPLETED", "1"), ("COMPLETING", "1")}
-    assert len({job.split()[2] for job in jobs}) > 1, "memory is asked for job by job"
+    submitted = re.findall(r"submitted with SLURM jobid (\d+)", output)
+    jobs = [job.split()[1:] for job in queue("%i %T %C %m") if job.split()[0] in submitted]
+    assert 0 < len(jobs) == len(submitted) < len(logs(cluster)), "tiny cells share a job"
+    assert {tuple(job[:2]) for job in jobs} <= {("COMPLETED", "1"), ("COMPLETING", "1")}
+    assert len({job[2] for job in jobs}) > 1, "memory is asked for job by job"
+
+
+def test_a_failed_batch_keeps_its_finished_cells(tmp_path):
+    (tmp_path / "config.yaml").write_text("sweeps: [{name: a, s: 2, d: [8, 9, 99], runs: 2}]")
+    # The dearest goes first, and fails. Each start notes whether the cell had a log by then.
+    note = "print(key, os.path.exists(sys.orig_argv[10]), file=open('starts', 'a'), flush=True)"
+    env = meddling(tmp_path, f"{note}; '-d99-' in key and os._exit(3)")
+    output = snakemake(tmp_path, TARGET, *PROFILE, "--retries", "1", env=env, ok=False)
+    assert read_table(tmp_path / TARGET).query("status == 'failed'")["d"].tolist() == [99]
+    assert len(re.findall("^error: sweep 'a'.*d=99", output, re.MULTILINE)) == 1
+    starts = (tmp_path / "starts").read_text()
+    anew = re.findall(r"-d(\d+)-.* False", starts)
+    assert sorted(anew) == ["8", "9", "99", "99"]
+    texts = [path.read_text() for path in tmp_path.glob("logs/cell/*-d[89]-*.log")]
+    assert texts == ["finished in an earlier attempt of its batch\n"] * 2
+
+
+def test_sigterm_cancels_the_jobs(tmp_path):
+    (tmp_path / "config.yaml").write_text("sweeps: [{name: a, s: 2, d: 8, runs: 2}]")
+    env = os.environ | meddling(tmp_path, "open('hanging', 'w'); time.sleep(600)")
+    with subprocess.Popen(snakemake_command(tmp_path, TARGET, *PROFILE), env=env) as process:
+        wait_until((tmp_path / "hanging").exists)
+        process.send_signal(signal.SIGTERM)
+        assert process.wait(timeout=60) != 0
+    wait_until(lambda: not queue("%i", "running,pending,completing"), seconds=60)
+
+
+def test_a_short_min_job_age(tmp_path):
+    """The pauses between checks stay within it, however long a job takes."""
+    (tmp_path / "config.yaml").write_text("sweeps: [{name: a, s: 2, d: 8, runs: 2}]")
+    env = meddling(tmp_path, "time.sleep(45)")
+    (tmp_path / "squeue").write_text(
+        f'#!/bin/sh\ndate +%s >> {tmp_path}/asked\nexec {run(["which", "squeue"]).strip()} "$@"\n'
+    )
+    (tmp_path / "squeue").chmod(0o755)
+    env["PATH"] = os.pathsep.join([str(tmp_path), os.environ["PATH"]])
+    with min_job_age(15):
+        snakemake(tmp_path, TARGET, *PROFILE, env=env)
+    asked = [int(line) for line in (tmp_path / "asked").read_text().split()]
+    assert max(later - earlier for earlier, later in pairwise(asked)) < 15
+
+    with min_job_age(5):
+        output = snakemake(tmp_path, TARGET, *PROFILE, "--forceall", ok=False)
+    assert "error: Slurm cannot tell when a job ends" in output

@@ -1,23 +1,34 @@
 """The workflow, through Snakemake."""
 
+import json
+import re
 import shutil
+import sys
+from collections import Counter
+from pathlib import Path
 
 import pandas as pd
 import pytest
 from helpers import ROOT, SMOKE, logs, run, snakemake, tables
 
 from singleindex import read_log
-from singleindex.analysis.selection import FIGURES
 from singleindex.analysis.tables import read_table
+from singleindex.experiments.config import read_config
+from singleindex.plots.catalogue import names
+from singleindex.project import init
 
 THRESHOLDS = "results/thresholds.csv"
+
+
+def planned_jobs(output):
+    return Counter(re.findall(r"^rule (\w+):", output, re.MULTILINE))
 
 
 def test_smoke_config_runs_every_rule_and_the_report(tmp_path):
     output = snakemake(tmp_path, "--configfile", SMOKE)
     assert "rule part:" in output
     drawn = {path.name for path in tmp_path.glob("figures/*")}
-    assert drawn == {f"{name}.{kind}" for name in FIGURES for kind in ("pdf", "png")}
+    assert drawn == {f"{name}.{kind}" for name in names() for kind in ("pdf", "png", "svg")}
     thresholds = read_table(tmp_path / THRESHOLDS)
     assert set(thresholds["status"]) == {"ok"}
     for row in thresholds.query("oracle == 'modified_loss'").itertuples():
@@ -25,7 +36,10 @@ def test_smoke_config_runs_every_rule_and_the_report(tmp_path):
         final = read_log(path).query(f"step == {row.steps}")
         success = (final["alignment"].abs() >= 0.5**0.5).groupby(final["n"]).mean()
         assert success[success.index < row.n_star].mean() < 0.5 < success.iloc[-1]
-    assert "Nothing to be done" in snakemake(tmp_path, "--configfile", SMOKE, "--dry-run")
+    assert set(pd.read_parquet(tmp_path / "results/logs")["run"]) == set(range(12))
+    for targets in ([], ["figures/sparse_scaling.pdf"]):
+        again = snakemake(tmp_path, *targets, "--configfile", SMOKE, "--dry-run")
+        assert "Nothing to be done" in again
 
     snakemake(tmp_path, "--configfile", SMOKE, "--report", tmp_path / "report.html")
     report = (tmp_path / "report.html").read_text()
@@ -44,17 +58,19 @@ def test_only_what_changed_is_trained(tmp_path):
       - {name: sparse, s: 2, d: 9, k: 2, runs: 2}
       - {name: mine, link: 'mine.py:link', d: 9, runs: 2}"""
 
+    targets = [THRESHOLDS, "figures/exponents.pdf"]
+
     def planned(d="[8, 9]"):
         (tmp_path / "config.yaml").write_text(config % d)
-        output = snakemake(tmp_path, "--dry-run", "figures/exponents.pdf", env=env)
-        return output.count("rule cell:"), "rule plot_exponents:" in output
+        jobs = planned_jobs(snakemake(tmp_path, "--dry-run", *targets, env=env))
+        return jobs["cell"], jobs["plot_exponents"]
 
     def edit(path):
         with (tmp_path / path).open("a") as file:
-            file.write("# edited\n")
+            file.write("EDITED = True\n")
 
     assert planned() == (4, True)
-    snakemake(tmp_path, "figures/exponents.pdf", env=env)
+    snakemake(tmp_path, *targets, env=env)
     assert planned("[8, 9, 10]") == (1, True)
     edit("code/singleindex/plots/style.py")
     assert planned() == (0, True)
@@ -89,39 +105,97 @@ def test_numbers_depend_on_the_cell_alone(tmp_path):
 
 
 def test_a_fresh_clone_does_not_take_committed_tables_as_current(tmp_path):
-    shutil.copy(ROOT / "config.yaml", tmp_path)
+    """With no config in its --directory, a run takes the project's."""
     for folder in ("results", "figures"):
         shutil.copytree(ROOT / folder, tmp_path / folder, ignore=shutil.ignore_patterns("logs"))
-    cells = pd.read_csv(ROOT / THRESHOLDS)["cell"].nunique()
-    assert snakemake(tmp_path, "--dry-run").count("rule cell:") == cells
+    cells = {entry.cell for entry in read_config([ROOT / "config.yaml"]).entries}
+    assert planned_jobs(snakemake(tmp_path, "--dry-run"))["cell"] == len(cells)
 
 
-def test_examples_with_awkward_names(tmp_path):
-    """Users' own links and oracles run, and their text is never taken for code."""
+def test_a_figure_alone_trains_its_own_cells_and_a_full_run_reuses_them(tmp_path):
+    (tmp_path / "config.yaml").write_text(
+        """sweeps:
+          - {name: dense, s: 2, d: 8, runs: 2}
+          - {name: sparse, s: 2, d: 16, k: [2, 3], runs: 2}"""
+    )
+    figure = "figures/sparse_scaling.pdf"
+    snakemake(tmp_path, figure)
+    assert [read_log(path).attrs["settings"]["d"] for path in logs(tmp_path)] == [16, 16]
+    assert not list(tmp_path.glob("results/*.csv"))
+    assert {path.suffix for path in tmp_path.glob("figures/*")} == {".pdf", ".png", ".svg"}
+    assert "Nothing to be done" in snakemake(tmp_path, figure, "--dry-run")
+
+    jobs = planned_jobs(snakemake(tmp_path, "--dry-run"))
+    once = ["cell", "tables", "predictions", "snr", "plot_sparse_scaling"]
+    assert [jobs[rule] for rule in once] == [1] * len(once)
+    assert not [rule for rule in jobs if rule.startswith("figure_")]
+
+
+def test_dearest_first_and_an_idle_scheduler(tmp_path):
+    config = "sweeps: [{name: a, s: 2, d: [8, 300, 100], runs: 2}]"
+    (tmp_path / "config.yaml").write_text(config)
+    output = snakemake(tmp_path, THRESHOLDS, "results/snr.csv", "--cores", "1", "--verbose")
+    order = re.findall(r"^    log: logs/(?:cell/.*-)?(snr|d\d+)[-.]", output, re.MULTILINE)
+    assert order == ["snr", "d300", "d100", "d8"]
+    assert output.count("Resources before job selection") == 5, "once for each job"
+
+
+def test_examples_in_an_awkward_place_with_awkward_names(tmp_path):
+    """Users' own code runs, their text is never taken for code, and their settings do no harm."""
     name, file = """=é <b> $(touch hacked) "a" 'b' {c}/../d""", r"é {x} $\bad{$ `touch hacked`.py"
-    shutil.copytree(ROOT / "examples", tmp_path, dirs_exist_ok=True)
-    (tmp_path / "links.py").rename(tmp_path / file)
-    config = (tmp_path / "config.yaml").read_text()
-    config = config.replace("own link, own oracles", "'{}'".format(name.replace("'", "''")))
-    config = config.replace("links.py:noisy_phase", f"'{file}:noisy_phase'")
-    (tmp_path / "config.yaml").write_text(config, encoding="utf-8")
-    snakemake(tmp_path)
-    found = read_table(tmp_path / THRESHOLDS)
-    assert set(found["sweep"]) == {name}
-    assert found["status"].tolist() == ["ok"] * 6
-    drawn = {path.stem for path in tmp_path.glob("figures/*.pdf")}
-    assert drawn == {"dense_scaling", "exponents", "oracles", "trajectories"}
+    project = tmp_path / "p{x}"
+    init(project)
+    shutil.copy(ROOT / "examples/oracles.py", project)
+    shutil.copy(ROOT / "examples/links.py", project / file)
+    sweep = {"name": name, "link": f"{file}:noisy_phase", "d": [8, 12], "runs": 2}
+    sweep["oracle"] = "oracles.py:squashed"
+    (project / "config.yaml").write_text(json.dumps({"sweeps": [sweep]}))
+    (project / "matplotlibrc").write_text("text.usetex: True\nsavefig.bbox: tight\n")
+    env = {"MPLBACKEND": "module://matplotlib_inline.backend_inline"}
+    run([sys.executable, "-m", "snakemake"], cwd=project, env=env)
+    thresholds = read_table(project / THRESHOLDS)
+    assert set(thresholds["sweep"]) == {name}
+    assert thresholds["status"].tolist() == ["ok"] * 2
     assert not list(tmp_path.rglob("hacked"))
-    assert "é &lt;b&gt;" in (tmp_path / "results/report/config.html").read_text()
+    assert "é &lt;b&gt;" in (project / "results/report/config.html").read_text()
+
+    drawn = {path: path.read_bytes() for path in project.glob("figures/*")}
+    assert drawn
+    shutil.rmtree(project / "figures")
+    shutil.rmtree(project / ".snakemake")
+    (project / "matplotlibrc").unlink()
+    make = ["make", "--file", ROOT / "Makefile", "--old-file", ".venv/ready", "figures"]
+    run([*make, f"BIN={Path(sys.executable).parent}"], cwd=project)
+    assert {path: path.read_bytes() for path in project.glob("figures/*")} == drawn
 
 
-@pytest.mark.parametrize("where", ["config.yaml", "other.yaml"])
-def test_bad_config_gets_one_line_before_any_job(tmp_path, where):
-    (tmp_path / where).write_text("sweeps:\n  - name: a\n    d: 8\n    d: 9\n")
+def test_sweeps_on_the_command_line_under_an_ascii_locale(tmp_path):
+    sweeps = "{name: 007, s: 2, d: 8, runs: 2, replicas: [null, 4]}"
+    sweeps += ', {name: "\\xe9", s: 2, d: 8, runs: 2}, {name: 1.10, s: 2, d: 8, runs: 2}'
+    env = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    snakemake(tmp_path, "results/summary.md", "--config", f"sweeps=[{sweeps}]", env=env)
+    thresholds = read_table(tmp_path / THRESHOLDS)
+    assert thresholds["sweep"].tolist() == ["007", "007", "é", "1.10"]
+    assert thresholds["replicas"].fillna(0).tolist() == [0, 4, 0, 0]
+
+
+@pytest.mark.parametrize(
+    ("where", "content", "message"),
+    [
+        ("config.yaml", b"sweeps:\n  - name: a\n    d: 8\n    d: 9\n", "line 4: .*duplicate key"),
+        ("other.yaml", b"sweeps:\n  - name: a\n    d: 8\n    d: 9\n", "line 4: .*duplicate key"),
+        ("other.yaml", b"sweeps:\n  - name: a\n d: 8\n", "line 3: .*expected <block end>"),
+        ("other.yaml", b"seed: 0\n# caf\xe9\n", "line 2: .*UTF-8"),
+        ("other.yaml", "seed: 0".encode("utf-16"), "Snakemake cannot read it: .*utf-8"),
+    ],
+    ids=["config", "duplicate", "indentation", "latin-1", "utf-16"],
+)
+def test_bad_config_gets_one_line_before_any_job(tmp_path, where, content, message):
+    (tmp_path / where).write_bytes(content)
     flags = [] if where == "config.yaml" else ["--configfile", tmp_path / where]
     lines = snakemake(tmp_path, *flags, ok=False).splitlines()
     (error,) = [line for line in lines if not line.startswith("Using")]
-    assert 'line 4: found duplicate key "d"' in error
+    assert re.match(f"error: .*{where}: {message}", error)
     assert not (tmp_path / "results").exists()
 
 

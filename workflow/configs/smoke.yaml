@@ -4,7 +4,7 @@ job_minutes: 0.04 # splits the costliest cell
 
 sweeps:
   - {name: dense, link: wedge, s: 2, d: [20, 40], perturb: [true, false], n: 8*d, runs: 4}
-  - {name: poster, link: poster, d: [20, 28], oracle: [modified_loss, partial_trace], runs: 4}
+  - {name: poster, link: poster, d: [20, 28], method: [network, partial_trace], runs: 4}
   - {name: sparse, link: wedge, s: 2, k: [2, 3], d: [16, 32], prior: flat, runs: 8}
   - {name: eta, link: wedge, s: 2, d: 20, eta: [1, 2.5], n: 8*d, runs: 4}
-  - {name: split, link: wedge, s: 4, d: 128, runs: 12}
+  - {name: split, link: wedge, s: 4, d: 128, runs: 20}

@@ -1,18 +1,21 @@
 # One rule for each figure that the config can fill.
 
-THEORY = {"local_slope": rules.predictions.output.table, "snr": rules.snr.output.table}
+
+def tables_of(name):
+    computed = [table for need in schedule.figures[name].needs for table in COMPUTED[need]]
+    return lambda wildcards: csv(session.tables_for(name), MEASURED + computed)
 
 
-for name in plan.figures:
+for name, figure in schedule.figures.items():
 
     rule:
         name:
             f"plot_{name}"
         input:
-            tables=rules.tables.output,
-            theory=THEORY.get(name, []),
+            tables=tables_of(name),
         output:
             pdf=f"figures/{name}.pdf",
+            svg=f"figures/{name}.svg",
             png=report(
                 f"figures/{name}.png",
                 caption=f"../captions/{name}.rst",
@@ -24,6 +27,8 @@ for name in plan.figures:
         localrule: True
         params:
             figure=name,
-            code=plan.plot_code,
+            note=figure.note,
+            code=schedule.plot_code,
+            requests=[schedule.entries, schedule.failed],
         shell:
-            "{PYTHON:q} reporting figures {params.figure} > {log} 2>&1"
+            "{JOB} reporting figure {params.figure} {input.tables[0]} {params.note:q} > {log} 2>&1"

@@ -13,7 +13,7 @@ def page(name, title):
 rule report_pages:
     input:
         claims=rules.verdicts.output.claims,
-        request=plan.about_request,
+        request=schedule.about,
     output:
         claims=page("claims", "claims and verdicts"),
         config=page("config", "config and versions"),
@@ -21,6 +21,6 @@ rule report_pages:
         "logs/report_pages.log",
     localrule: True
     params:
-        request=plan.about_request,
+        request=schedule.about,
     shell:
-        "{PYTHON:q} reporting report_pages {input.request} > {log} 2>&1"
+        "{JOB} reporting report_pages {input.request} > {log} 2>&1"

@@ -1,6 +1,12 @@
 # Tables. A request is also a param, so going back to an earlier config reruns its rule.
 
-CAPTIONS = Path(workflow.basedir, "workflow/captions")
+MEASURED = ["thresholds", "slopes", "series", "curves", "fixed_n", "trajectories"]
+COMPUTED = {"theory": ["theory", "predictions"], "snr": ["snr"]}
+FIRST = 10**12  # the priority of tables that need no training, so that none is left for the end
+
+
+def csv(folder, names):
+    return [f"{folder}/{name}.csv" for name in names]
 
 
 def reported(name):
@@ -9,63 +15,85 @@ def reported(name):
 
 rule tables:
     input:
-        logs=LOGS,
-        request=plan.cell_request,
+        logs=lambda wildcards: schedule.logs(wildcards.get("figure")),
+        requests=[schedule.entries, schedule.failed],
     output:
-        thresholds=reported("thresholds"),
-        slopes=reported("slopes"),
-        curves="results/curves.csv",
-        fixed_n="results/fixed_n.csv",
-        trajectories="results/trajectories.csv",
+        [reported(name) for name in MEASURED[:2]],
+        csv("results", MEASURED[2:]),
     log:
         "logs/tables.log",
     resources:
         mem_mb=lambda wildcards, attempt: 2000 * attempt,
-        runtime=lambda wildcards, attempt: (10 + len(LOGS) // 50) * attempt,
+        runtime=lambda wildcards, attempt: (10 + len(schedule.sizes) // 50) * attempt,
     params:
-        request=plan.cell_request,
+        requests=[schedule.entries, schedule.failed],
     shell:
-        "{PYTHON:q} reporting tables {input.request} > {log} 2>&1"
+        "{JOB} reporting tables {input.requests} {wildcards} > {log} 2>&1"
 
 
 rule predictions:
     input:
-        request=plan.theory_request,
+        request=schedule.entries,
     output:
-        table="results/predictions.csv",
+        csv("results", COMPUTED["theory"]),
     log:
         "logs/predictions.log",
+    priority: FIRST
     params:
-        request=plan.theory_request,
+        request=schedule.entries,
     shell:
-        "{PYTHON:q} reporting predictions {input.request} > {log} 2>&1"
+        "{JOB} reporting predictions {input.request} {wildcards} > {log} 2>&1"
 
 
 rule snr:
     input:
-        request=plan.theory_request,
+        request=schedule.entries,
     output:
-        table="results/snr.csv",
+        csv("results", COMPUTED["snr"]),
     log:
         "logs/snr.log",
+    priority: FIRST
     params:
-        request=plan.theory_request,
+        request=schedule.entries,
     shell:
-        "{PYTHON:q} reporting snr {input.request} > {log} 2>&1"
+        "{JOB} reporting snr {input.request} {wildcards} > {log} 2>&1"
 
 
-# This also rewrites the marked blocks of docs/results.md. That page is not an output, as
-# Snakemake would delete it first.
+# The same three for one figure's cells, when that figure is asked for alone.
+use rule tables as figure_tables with:
+    output:
+        csv(own_tables("{figure}"), MEASURED),
+    log:
+        "logs/tables/{figure}.log",
+
+
+use rule predictions as figure_predictions with:
+    output:
+        csv(own_tables("{figure}"), COMPUTED["theory"]),
+    log:
+        "logs/predictions/{figure}.log",
+
+
+use rule snr as figure_snr with:
+    output:
+        csv(own_tables("{figure}"), COMPUTED["snr"]),
+    log:
+        "logs/snr/{figure}.log",
+
+
 rule verdicts:
     input:
-        tables=rules.tables.output,
-        snr=rules.snr.output.table,
-        captions=[CAPTIONS / f"{name}.rst" for name in plan.figures],
+        tables=[*rules.tables.output, *rules.predictions.output, *rules.snr.output],
+        request=schedule.captions,
     output:
         claims=reported("claims"),
         comparisons=reported("comparisons"),
+        page="results/summary.md",
     log:
         "logs/verdicts.log",
+    priority: 1
     localrule: True
+    params:
+        request=schedule.captions,
     shell:
-        "{PYTHON:q} reporting verdicts {CAPTIONS:q} > {log} 2>&1"
+        "{JOB} reporting verdicts {input.request} > {log} 2>&1"

@@ -1,7 +1,9 @@
-# One job a cell. A costly cell first runs `bracket`, then its `part`s side by side.
+# One job a cell, dearest first. A costly cell first runs `bracket`, then its `part`s side by side.
 
-# Not an input or a param: a cell must not rerun when the rest of the grid changes.
-CELLS = plan.cell_request
+# Not inputs or params: a cell must not rerun when the rest of the grid changes.
+REQUEST = f"{schedule.entries} {schedule.source_bytes}"
+# Readers of the folder of logs pass over a name that starts with an underscore.
+PARTS = "results/logs/_parts"
 
 
 wildcard_constraints:
@@ -9,53 +11,67 @@ wildcard_constraints:
 
 
 def parts(wildcards):
-    count = plan.parts(wildcards.key)
+    count = schedule.sizes[wildcards.key].parts
     indices = range(count) if count > 1 else []
-    return [f"results/logs/parts/{wildcards.key}.{i}-of-{count}.parquet" for i in indices]
+    return [f"{PARTS}/{wildcards.key}.{i}-of-{count}.parquet" for i in indices]
+
+
+def dearness(wildcards):
+    return round(10 * schedule.sizes[wildcards.key].seconds)
 
 
 def megabytes(wildcards, attempt):
-    return plan.megabytes(wildcards.key, attempt)
+    return schedule.sizes[wildcards.key].megabytes_asked(attempt)
+
+
+def minutes(rule):
+    return lambda wildcards, attempt: schedule.sizes[wildcards.key].minutes_asked(rule, attempt)
 
 
 rule cell:
     input:
         parts=parts,
     output:
-        log="results/logs/{key}.parquet",
+        # A log is written whole or not at all. `update` keeps it when its batch is tried again.
+        log=update("results/logs/{key}.parquet"),
     log:
         "logs/cell/{key}.log",
+    priority: dearness
     group:
-        lambda wildcards: plan.group(wildcards.key)
+        lambda wildcards: session.batch(wildcards.key)
     resources:
         mem_mb=megabytes,
-        runtime=lambda wildcards, attempt: plan.minutes(wildcards.key, attempt, "cell"),
+        runtime=minutes("cell"),
+        attempt=lambda wildcards, attempt: attempt,
     shell:
-        "{PYTHON:q} training cell {CELLS} {wildcards.key} {output.log} {input.parts} > {log} 2>&1"
+        "{JOB} training cell {REQUEST} {wildcards.key} {output.log} {resources.attempt}"
+        " {input.parts} > {log} 2>&1"
 
 
 rule bracket:
     output:
-        log=temp("results/logs/parts/{key}.bracket.parquet"),
+        log=temp(PARTS + "/{key}.bracket.parquet"),
     log:
         "logs/bracket/{key}.log",
+    priority: dearness
     resources:
         mem_mb=megabytes,
-        runtime=lambda wildcards, attempt: plan.minutes(wildcards.key, attempt, "bracket"),
+        runtime=minutes("bracket"),
     shell:
-        "{PYTHON:q} training bracket {CELLS} {wildcards.key} {output.log} > {log} 2>&1"
+        "{JOB} training bracket {REQUEST} {wildcards.key} {output.log} > {log} 2>&1"
 
 
 rule part:
     input:
         bracket=rules.bracket.output.log,
     output:
-        log=temp("results/logs/parts/{key}.{index}-of-{parts}.parquet"),
+        log=temp(PARTS + "/{key}.{index}-of-{parts}.parquet"),
     log:
         "logs/part/{key}.{index}-of-{parts}.log",
+    priority: dearness
     resources:
         mem_mb=megabytes,
-        runtime=lambda wildcards, attempt: plan.minutes(wildcards.key, attempt, "part"),
+        runtime=minutes("part"),
     shell:
-        "{PYTHON:q} training part {CELLS} {wildcards.key} {output.log} {input.bracket}"
+        "{JOB} training part {REQUEST} {wildcards.key} {output.log} {input.bracket}"
         " {wildcards.index} {wildcards.parts} > {log} 2>&1"

@@ -1,91 +1,115 @@
-"""Everything that the rules need to know about a config: targets, requests and resources."""
+"""From a config to the cells and figures of a run, and what each will cost."""
 
 import json
 import math
 import platform
+from dataclasses import replace
 from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
 
-from singleindex.analysis import selection
-from singleindex.analysis.tables import cell_table
+from singleindex.analysis.tables import planned_tables
+from singleindex.errors import InputError
 from singleindex.experiments.config import Config
-from singleindex.experiments.files import write_text
+from singleindex.plots import catalogue
 from singleindex.workflow.cost import cost
-from singleindex.workflow.fingerprints import code, digest, log_key
+from singleindex.workflow.fingerprints import code, log_key
+from singleindex.workflow.schedule import Figure, Schedule, Size, log_path, request
+from singleindex.workflow.training import source_bytes
 
 _TINY_SECONDS = 20
 _MAX_PARTS = 200
-_SIMULATION_AND_THEORY = ("model/*.py", "methods/**/*.py", "theory/*.py", "experiments/*.py")
+_TABLE_CODE = tuple(
+    f"{package}/**/*.py"
+    for package in ("model", "methods", "simulation", "theory", "experiments", "analysis")
+)
+_PACKAGES = ("singleindex", "snakemake", "numpy", "scipy", "pandas", "pyarrow", "matplotlib")
+_SHORTENED = "A quick run, which stops at a smaller d. 'make reproduce' goes further."
 
 
 class Plan:
-    """Cells are known by the names of their logs, called keys."""
+    """Cells are known by the names of their logs, called keys.
+
+    A cell estimated at over `max_cell_seconds` is left out, unless it has been trained already.
+    """
 
     def __init__(self, config: Config) -> None:
-        self.config = config
-        self.keys = [log_key(entry.cell) for entry in config.entries]
-        self.cells = {key: entry.cell for key, entry in zip(self.keys, config.entries, strict=True)}
-        self.costs = {key: cost(cell) for key, cell in self.cells.items()}
-        table = cell_table(config.entries)
-        self.figures = selection.fillable(table)
-        self._wedges = selection.wedges(table)
-        self.plot_code = code("plots/*.py")
+        self._all_entries = config.entries
+        keyed = [(log_key(entry.cell), entry) for entry in config.entries]
+        cells = {key: entry.cell for key, entry in keyed}
+        costs = {key: cost(cell) for key, cell in cells.items()}
+        limit = config.max_cell_seconds or math.inf
+        self.costs = {
+            key: estimate
+            for key, estimate in costs.items()
+            if estimate.seconds <= limit or Path(log_path(key)).exists()
+        }
+        if not self.costs:
+            least = min(estimate.seconds for estimate in costs.values())
+            raise InputError(f"max_cell_seconds: leaves no cell; the cheapest needs {least:.3g}")
+        self.cells = {key: cells[key] for key in self.costs}
+        self.keys = [key for key, _ in keyed if key in self.cells]
+        self.config = replace(config, entries=[entry for key, entry in keyed if key in self.cells])
+
+    @cached_property
+    def figures(self) -> dict[str, Figure]:
+        """The figures that these cells fill."""
+        tables = whole = planned_tables(self.config.entries)
+        if len(self._all_entries) > len(self.keys):
+            whole = planned_tables(self._all_entries)
+        figures = {}
+        for name in catalogue.fillable(tables):
+            drawn = catalogue.cells_of(name, tables)
+            shortened = whole is not tables and catalogue.cells_of(name, whole) != drawn
+            positions = [i for i, cell in enumerate(self.cells.values()) if cell.name in drawn]
+            note = _SHORTENED if shortened else ""
+            figures[name] = Figure(positions, list(catalogue.needs(name)), note)
+        return figures
 
     def parts(self, key: str) -> int:
-        """Over how many jobs a cell's runs are spread. Online SGD does its runs all at once."""
+        """Over how many jobs a cell's runs are spread."""
         cell = self.cells[key]
         wanted = math.ceil(self.costs[key].seconds / 60 / self.config.job_minutes)
-        return 1 if cell.oracle == "online_sgd" else min(wanted, cell.runs, _MAX_PARTS)
+        return min(wanted, cell.measurement.runs, _MAX_PARTS) if cell.method.splits else 1
 
-    def group(self, key: str) -> str | None:
-        """Tiny cells share a cluster job. Users' code does not, so that it fails alone."""
-        tiny = self.costs[key].seconds < _TINY_SECONDS and self.parts(key) == 1
-        return "tiny" if tiny and not self.cells[key].user_references else None
+    def size(self, key: str) -> Size:
+        """Tiny cells share a cluster job. Users' code does not, as its cost is unknown."""
+        estimate, parts = self.costs[key], self.parts(key)
+        tiny = estimate.seconds < _TINY_SECONDS and parts == 1
+        batched = tiny and not self.cells[key].user_references
+        return Size(float(estimate.seconds), float(estimate.megabytes), parts, bool(batched))
 
-    def megabytes(self, key: str, attempt: int) -> int:
-        """Twice the estimate and room for Snakemake itself, doubled on each retry."""
-        return math.ceil(2 * self.costs[key].megabytes + 300) * 2 ** (attempt - 1)
+    def label(self, key: str) -> str:
+        """A cell as a message names it."""
+        entry = self.config.entries[self.keys.index(key)]
+        return f"sweep {entry.sweep!r}, cell {entry.cell}"
 
-    def minutes(self, key: str, attempt: int, rule: str) -> int:
-        """Three times the estimate for this rule's share of the cell, tripled on each retry."""
-        parts = self.parts(key)
-        share = {"bracket": 0.25, "part": 1 / parts, "cell": 1 if parts == 1 else 0.5}[rule]
-        return math.ceil(1 + 3 * share * self.costs[key].seconds / 60) * 3 ** (attempt - 1)
+    def schedule(self, captions: Path) -> Schedule:
+        """Write the jobs' requests, and return what the rules need."""
+        texts = {
+            name: (captions / f"{name}.rst").read_text(encoding="utf-8") for name in self.figures
+        }
+        versions = {"Python": platform.python_version()} | {p: version(p) for p in _PACKAGES}
+        about = {"config": self.config.document, "versions": versions}
+        return Schedule(
+            sizes={key: self.size(key) for key in self.cells},
+            figures=self.figures,
+            entries=request("entries", self._entry_lines(), code(*_TABLE_CODE)),
+            failed=request("failed", "[]"),
+            captions=request("captions", json.dumps(texts)),
+            about=request("about", json.dumps(about, default=str)),
+            plot_code=code("plots/**/*.py"),
+            source_bytes=source_bytes(),
+        )
 
-    @cached_property
-    def cell_request(self) -> str:
-        entries = [
-            {
-                "key": key,
-                "settings": entry.cell.settings,
-                "folder": str(entry.cell.folder),
-                "labels": {"sweep": entry.sweep, "variant": entry.variant, "d_rule": entry.d_rule},
-            }
+    def _entry_lines(self) -> str:
+        """A line for each entry, so that a job need parse only its own."""
+        keys = list(self.cells)
+        drawn_in: dict[str, list[str]] = {key: [] for key in keys}
+        for name, figure in self.figures.items():
+            for position in figure.cells:
+                drawn_in[keys[position]].append(name)
+        return "".join(
+            json.dumps({"key": key, "figures": drawn_in[key], "entry": entry.to_json()}) + "\n"
             for key, entry in zip(self.keys, self.config.entries, strict=True)
-        ]
-        return _request("cells", entries)
-
-    @cached_property
-    def theory_request(self) -> str:
-        return _request("theory", {"wedges": self._wedges, "seed": self.config.seed})
-
-    @cached_property
-    def about_request(self) -> str:
-        packages = ["singleindex", "snakemake", "numpy", "scipy", "pandas", "pyarrow", "matplotlib"]
-        versions = {"Python": platform.python_version()} | {p: version(p) for p in packages}
-        return _request("about", {"config": self.config.document, "versions": versions})
-
-
-def _request(name: str, content: object) -> str:
-    """Write what a job is asked to do to a file, so that no text of the user's reaches a shell.
-
-    The path is a hash of the content and the code. A rule that has it as an input reruns when
-    either changes, even in a fresh clone, where Snakemake has no record of earlier settings.
-    """
-    text = json.dumps(content, default=str)
-    sources = code(*_SIMULATION_AND_THEORY, "analysis/*.py").encode()
-    path = Path(".snakemake/singleindex", f"{name}-{digest(text.encode(), sources)}.json")
-    if not path.exists():
-        write_text(path, text)
-    return path.as_posix()
+        )

@@ -1,60 +1,171 @@
-"""The start and the end of a Snakemake run: the config, the lock, and what the user is told."""
+"""A Snakemake run from start to end: the Snakefile's hooks call this."""
 
-import fcntl
 import os
+import signal
+import subprocess
 import sys
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from singleindex.analysis.selection import FIGURES
 from singleindex.errors import InputError, plain_warnings
-from singleindex.experiments.config import read_config
-from singleindex.workflow.plan import Plan
+from singleindex.workflow import ending, internals, lifetime
+from singleindex.workflow.progress import Progress
+from singleindex.workflow.schedule import COMPARED, COMPARISON, Schedule, log_path, own_tables
 
-_STARTED = time.time()
+_SCHEDULE = "SINGLEINDEX_SCHEDULE"  # how the Snakemake processes that a run starts find its plan
+_TRAINING = ("cell", "bracket", "part")
+_OTHER_JOB_SECONDS = 3
+_STOPPED = "Stopped. The same command goes on from the cells that were finished."
 
 
-def start(workflow: Any) -> Plan:
-    """Check the config and take the folder's lock, or exit with one line.
-
-    The config files are read again here, as Snakemake's reader lets duplicate keys pass.
-    """
+@contextmanager
+def _one_line_errors() -> Iterator[None]:
     try:
-        with plain_warnings():
-            paths = list(workflow.overwrite_configfiles) or [Path("config.yaml")]
-            config = read_config(paths, workflow.config_settings.config)
-        if workflow.is_main_process and not workflow.output_settings.dryrun:
-            _lock()
-        return Plan(config)
+        yield
     except InputError as error:
-        print(f"error: {error}", file=sys.stderr, flush=True)
-        os._exit(2)  # Snakemake would wrap any exception, SystemExit too, in a traceback
+        sys.exit(f"error: {error}")
+    except OSError as error:
+        sys.exit(f"error: cannot write in {Path.cwd()}: {error.strerror}; give a --directory")
 
 
-def _lock() -> None:
-    """The kernel frees this lock when the run dies. Snakemake's own would outlive it."""
-    Path(".snakemake").mkdir(exist_ok=True)
-    try:
-        lock = os.open(".snakemake/singleindex.lock", os.O_RDWR | os.O_CREAT, 0o666)
-        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        raise InputError(
-            "another run is still alive in this folder; wait for it or stop it"
-        ) from None
+class Session:
+    def __init__(self, workflow: Any) -> None:
+        """Check the config and plan the run, unless a run that has done so started this process."""
+        self._workflow, self._started = workflow, time.time()
+        self._progress: Progress | None = None
+        self._interrupted = False
+        if _SCHEDULE in os.environ:
+            self.schedule = Schedule.load(os.environ[_SCHEDULE])
+            return
+        os.environ["MPLBACKEND"] = "agg"
+        from singleindex.experiments.config import read_config
+        from singleindex.workflow.plan import Plan
 
+        # The files are read again here, as Snakemake's reader lets duplicate keys pass.
+        paths, overrides = internals.config_sources(workflow)
+        here, project = Path("config.yaml"), Path(workflow.basedir, "config.yaml")
+        with _one_line_errors(), plain_warnings():
+            self._plan = Plan(read_config(paths or [here if here.exists() else project], overrides))
+            self.schedule = self._plan.schedule(Path(workflow.basedir, "workflow/captions"))
+            os.environ[_SCHEDULE] = self.schedule.save()
+        shown = workflow.output_settings
+        if sys.stderr.isatty() and not (shown.dryrun or shown.verbose or shown.printshellcmds):
+            self._progress = Progress()
 
-def report_failures() -> None:
-    """Repeat why each job failed, after all of Snakemake's own output."""
-    for path in sorted(Path("logs").rglob("*.log")):
-        if path.stat().st_mtime >= _STARTED:
-            lines = path.read_text(errors="replace").splitlines()
-            if lines and lines[-1].startswith("error: "):
-                print(f"{lines[-1]} (see {path})", file=sys.stderr)
+    def tables_for(self, figure: str) -> str:
+        """The folder of tables to draw from. A figure asked for alone has tables of its own."""
+        targets = internals.targets(self._workflow)
+        alone = targets and all(
+            target.startswith("plot_") or Path(target).parent.name == "figures"
+            for target in targets
+        )
+        return own_tables(figure) if alone and not self.schedule.is_tabulated() else "results"
 
+    def batch(self, key: str) -> str | None:
+        """The group of a cell's job on a cluster."""
+        internals.keep_batch_going(self._workflow)
+        return "tiny" if self.schedule.sizes[key].batched else None
 
-def report_leftovers(plan: Plan) -> None:
-    """Name the figures that an earlier config drew and this one does not."""
-    names = [n for n in FIGURES if n not in plan.figures and Path(f"figures/{n}.pdf").exists()]
-    if names:
-        print(f"warning: left from another config in figures/: {', '.join(names)}", file=sys.stderr)
+    def start(self) -> None:
+        """Snakemake calls this only if it will run jobs, so looking at a run needs no lock."""
+        with _one_line_errors():
+            lifetime.lock()
+            lifetime.begin_run()
+            internals.ask_slurm_in_time(self._workflow)
+        internals.drop_idle_rate_limit(self._workflow)
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, self._interrupt)
+        self._jobs = list(self._workflow.dag.needrun_jobs())
+        if self._progress:
+            self._progress.show({job.jobid: self._seconds(job) for job in self._jobs})
+
+    def _seconds(self, job: Any) -> float:
+        if job.rule.name in _TRAINING:
+            return self.schedule.sizes[job.wildcards.key].seconds_in(job.rule.name)
+        return _OTHER_JOB_SECONDS
+
+    def _interrupt(self, number: int, frame: object) -> None:
+        """Left alone, Snakemake would wait for its running jobs."""
+        self._interrupted = True
+        lifetime.end_jobs()
+        raise KeyboardInterrupt
+
+    def succeed(self, logs: list[str]) -> None:
+        self._close_bar()
+        self._put_away_old_figures()
+        self._say_results(logs)
+
+    def fail(self, logs: list[str]) -> None:
+        """Make the tables and figures without the failed cells, and say why those failed."""
+        self._close_bar()
+        if self._interrupted:
+            sys.exit(_STOPPED)
+        causes = self._failed_cells(logs)
+        finished = bool(causes) and self._finish_without(set(causes))
+        self._put_away_old_figures()
+        if finished:
+            self._say_results(logs)
+        others = [job for job in self._jobs if job.rule.name not in _TRAINING]
+        unmade = [ending.cause(Path(log), self._started) for job in others for log in job.log]
+        lines = [*filter(None, unmade), *causes.values()]
+        ending.say_failures(lines or [f"a job failed (see {', '.join(logs)})"])
+        sys.exit("The same command tries the failed cells again." if causes else 1)
+
+    def _close_bar(self) -> None:
+        if self._progress:
+            self._progress.close()
+
+    def _failed_cells(self, logs: list[str]) -> dict[str, str]:
+        """The cause, for each cell that this run was to train and that has no log."""
+        causes: dict[str, str | None] = {}
+        for job in self._jobs:
+            if job.rule.name in _TRAINING and not Path(log_path(key := job.wildcards.key)).exists():
+                causes[key] = causes.get(key) or ending.cause(Path(job.log[0]), self._started)
+        unknown = f"its job was ended from outside or never began (see {', '.join(logs)})"
+        return {key: f"{self._plan.label(key)}: {why or unknown}" for key, why in causes.items()}
+
+    def _finish_without(self, failed: set[str]) -> bool:
+        """Snakemake runs no job that lacks an input, so a second, local run makes the rest.
+
+        It has the failed cells as a param, so the next run finds its outputs out of date.
+        """
+        targets = internals.targets(self._workflow)
+        rest = [target for target in targets if not target.endswith(".parquet")]
+        if targets and not rest:
+            return False
+        ending.say("Making the tables and figures, with the failed cells marked.")
+        cores = "all" if self._workflow.non_local_exec else str(self._workflow.cores)
+        command = [sys.executable, "-m", "snakemake", *rest, "--cores", cores, "--no-hooks"]
+        command += ["--snakefile", self._workflow.main_snakefile, "--profile", "none"]
+        self.schedule = self.schedule.giving_up_on(failed)
+        os.environ[_SCHEDULE] = self.schedule.save()
+        try:
+            status = subprocess.run(command, capture_output=True).returncode
+        except KeyboardInterrupt:
+            sys.exit(_STOPPED)
+        if status:
+            ending.say("Not all could be made (see the last log in .snakemake/log/).")
+        return not status
+
+    def _put_away_old_figures(self) -> None:
+        from singleindex.plots.catalogue import names
+
+        if self.schedule.is_tabulated():
+            current = [*self.schedule.figures, *([COMPARISON] if COMPARED.is_dir() else [])]
+            ending.put_away(name for name in names() if name not in current)
+
+    def _say_results(self, logs: list[str]) -> None:
+        from singleindex.analysis.page import summary_text
+        from singleindex.analysis.tables import read_table
+
+        rules = {job.rule.name for job in self._workflow.dag.jobs}
+        paths = [f"figures/{name}.pdf" for name in self.schedule.figures if f"plot_{name}" in rules]
+        if "verdicts" in rules:
+            ending.say(f"\n{summary_text(read_table(Path('results/claims.csv')))}")
+            paths = ["results/summary.md", "results/thresholds.csv", "figures"]
+        if paths:
+            ending.say("\nOpen:")
+            ending.say_paths([*paths, *logs], self._workflow.workdir_init)

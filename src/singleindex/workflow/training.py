@@ -1,71 +1,74 @@
-"""The jobs that train: a whole cell, or the bracket and the parts of a costly one."""
+"""The jobs that train: a whole cell, or the bracket and the parts of a costly one.
 
+Each takes the request that lists the entries, `source_bytes()` as the run began, and a key.
+"""
+
+import hashlib
 import json
 import resource
 import sys
 import time
-import traceback
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 from singleindex.errors import InputError
 from singleindex.experiments.cell import Cell
 from singleindex.experiments.logs import read_runs, write_log
-from singleindex.experiments.runs import Runs
-from singleindex.experiments.search import Search
-from singleindex.workflow.fingerprints import log_key
+from singleindex.experiments.measuring import search_for
+from singleindex.experiments.sweeps import Entry
+from singleindex.model.scores import Runs
 
 
-def requested_cell(item: dict[str, Any]) -> Cell:
-    return Cell.from_settings(item["settings"], Path(item["folder"]))
-
-
-def cell(request: str, key: str, output: str, *earlier: str) -> None:
+def cell(entries: str, sources: str, key: str, output: str, attempt: str, *earlier: str) -> None:
     """The whole search, reusing the runs in the earlier logs."""
-    _train(request, key, output, earlier, Search.finish)
+    if int(attempt) > 1 and Path(output).exists():
+        print("finished in an earlier attempt of its batch")
+        return
+    cell = _requested(entries, sources, key)
+    known = Runs()
+    for path in earlier:
+        known |= read_runs(Path(path), cell)
+    _save(output, cell, search_for(cell, known).finish())
 
 
-def bracket(request: str, key: str, output: str) -> None:
+def bracket(entries: str, sources: str, key: str, output: str) -> None:
     """The first stage of the search, which fixes the sizes that the parts train at."""
-
-    def work(search: Search) -> Runs:
-        search.bracket()
-        return search.runs
-
-    _train(request, key, output, (), work)
+    cell = _requested(entries, sources, key)
+    search = search_for(cell)
+    search.bracket()
+    _save(output, cell, search.runs)
 
 
-def part(request: str, key: str, output: str, bracket_log: str, index: str, count: str) -> None:
-    """Every `count`-th run, at each of those sizes."""
-
-    def work(search: Search) -> Runs:
-        for n in search.bracket():
-            search.measure(n, range(int(index), search.cell.runs, int(count)))
-        return search.runs
-
-    _train(request, key, output, (bracket_log,), work)
-
-
-def _train(
-    request: str, key: str, output: str, earlier: tuple[str, ...], work: Callable[[Search], Runs]
+def part(
+    entries: str, sources: str, key: str, output: str, bracket_log: str, index: str, count: str
 ) -> None:
-    item = next(item for item in json.loads(Path(request).read_text()) if item["key"] == key)
-    cell = requested_cell(item)
-    try:
+    """Every `count`-th run, at each of those sizes."""
+    cell = _requested(entries, sources, key)
+    search = search_for(cell, read_runs(Path(bracket_log), cell))
+    for n in search.bracket():
+        search.measure(n, range(int(index), cell.measurement.runs, int(count)))
+    _save(output, cell, search.runs)
+
+
+def source_bytes() -> str:
+    """A hash of the package as it stands: far quicker than `log_key`, which parses it."""
+    paths = sorted(Path(__file__).parents[1].rglob("*.py"))
+    return hashlib.sha256(b"\0".join(path.read_bytes() for path in paths)).hexdigest()[:10]
+
+
+def _requested(entries: str, sources: str, key: str) -> Cell:
+    with Path(entries).open() as lines:
+        line = next(line for line in lines if line.startswith(f'{{"key": "{key}"'))
+    cell = Entry.from_json(json.loads(line)["entry"]).cell
+    if cell.user_references or source_bytes() != sources:
+        from singleindex.workflow.fingerprints import log_key
+
         if log_key(cell) != key:
-            raise InputError("its code was edited after the run began; run the same command again")
-        known = Runs()
-        for path in earlier:
-            known |= read_runs(Path(path), cell)
-        write_log(Path(output), cell, work(Search(cell, known)))
-    except Exception as error:
-        traceback.print_exc()
-        cause = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
-        raise InputError(f"sweep {item['labels']['sweep']!r}, cell {cell}: {cause}") from None
-    print(f"{time.process_time():.1f} CPU-seconds, {_peak_megabytes():.0f} MB")
+            raise InputError("its code was edited after the run began")
+    return cell
 
 
-def _peak_megabytes() -> float:
+def _save(output: str, cell: Cell, runs: Runs) -> None:
+    write_log(Path(output), cell, runs)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return peak / (1e6 if sys.platform == "darwin" else 1e3)
+    megabytes = peak / (1e6 if sys.platform == "darwin" else 1e3)
+    print(f"{time.process_time():.1f} CPU-seconds, {megabytes:.0f} MB")

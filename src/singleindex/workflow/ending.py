@@ -1,0 +1,45 @@
+"""What a run leaves behind and says last."""
+
+import os
+import sys
+import time
+from collections.abc import Iterable
+from pathlib import Path
+
+_CAUSES_SHOWN = 10
+
+
+def say(text: str) -> None:
+    print(text, file=sys.stderr)
+
+
+def cause(log: Path, since: float) -> str | None:
+    """Why the job with this log failed, if it did in this run and could say so."""
+    if not log.exists() or log.stat().st_mtime < since:
+        return None
+    last = log.read_text(encoding="utf-8", errors="replace").rstrip().rpartition("\n")[2]
+    return f"{last.removeprefix('error: ')} (see {log})" if last.startswith("error: ") else None
+
+
+def say_failures(causes: list[str]) -> None:
+    for line in causes[:_CAUSES_SHOWN]:
+        say(f"error: {line}")
+    if len(causes) > _CAUSES_SHOWN:
+        say(f"error: and {len(causes) - _CAUSES_SHOWN} more; their logs are in logs/")
+
+
+def put_away(names: Iterable[str]) -> None:
+    """Move these figures, which the new tables do not fill, out of the way."""
+    paths = [path for name in names for path in Path("figures").glob(f"{name}.*")]
+    if paths:
+        folder = Path("figures/earlier", time.strftime("%Y-%m-%d-%H%M%S"))
+        folder.mkdir(parents=True, exist_ok=True)
+        for path in paths:
+            path.rename(folder / path.name)
+        moved = ", ".join(sorted({path.stem for path in paths}))
+        say(f"Figures that this config does not make are now in {folder}/: {moved}")
+
+
+def say_paths(paths: Iterable[str], seen_from: str) -> None:
+    for path in paths:
+        say(f"  {os.path.relpath(path, seen_from)}")

@@ -1,0 +1,63 @@
+"""All that we need from Snakemake and it has no public hook for. Each has a test."""
+
+import asyncio
+import subprocess
+from pathlib import Path
+from typing import Any
+
+from singleindex.errors import InputError
+
+
+def config_sources(workflow: Any) -> tuple[list[Path], dict[str, Any]]:
+    """The --configfile paths and the --config values, which the global `config` has merged."""
+    return list(workflow.overwrite_configfiles), dict(workflow.config_settings.config)
+
+
+def targets(workflow: Any) -> list[str]:
+    """The files and rules named on the command line. Known once the Snakefile is parsed."""
+    return sorted(workflow.dag_settings.targets)
+
+
+def keep_batch_going(workflow: Any) -> None:
+    """Snakemake does not hand --keep-going on to a cluster job. Call after the parse."""
+    if workflow.remote_exec:
+        workflow.execution_settings.keep_going = True
+
+
+def drop_idle_rate_limit(workflow: Any) -> None:
+    """We never start 100 jobs a second, and Snakemake's default limit to that has a price.
+
+    Each finished job leaves behind a timer that weighs all waiting jobs again, every second.
+    """
+    limiter = workflow.scheduler.job_rate_limiter
+    if limiter and limiter.max_jobs >= 100 * limiter.timespan:
+        workflow.scheduler.job_rate_limiter = None
+
+
+def ask_slurm_in_time(workflow: Any) -> None:
+    """Ask squeue three times within MinJobAge, after which it forgets a finished job.
+
+    The plugin lets its pauses grow to 180 s, and waits for ever on a job that it cannot find.
+    Where MinJobAge is under three times its first pause, it turns to sacct by itself.
+    """
+    if workflow.executor_plugin.name != "slurm":
+        return
+    from snakemake_executor_plugin_slurm import (  # type: ignore[import-not-found]
+        Executor,
+        get_min_job_age,
+    )
+
+    settings, age = workflow.executor_settings, get_min_job_age() or 0
+    if settings.status_command == "sacct" or age < 3 * settings.init_seconds_before_status_checks:
+        if subprocess.run(["sacct", "--noheader"], capture_output=True).returncode:
+            raise InputError(
+                f"Slurm cannot tell when a job ends: sacct fails, and MinJobAge is {age} s. Set "
+                "slurm-status-command to squeue, and slurm-init-seconds-before-status-checks to "
+                "at most a third of MinJobAge"
+            )
+        return
+
+    async def sleep(executor: Any) -> None:
+        await asyncio.sleep(min(executor.next_seconds_between_status_checks, age / 3))
+
+    Executor.sleep = sleep
