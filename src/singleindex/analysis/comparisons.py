@@ -14,7 +14,7 @@ COLUMNS = ["comparison", "ratio", "low", "high", "d", "basis"]
 
 _BLIND = {**PAPER, "oracle": "agnostic"}
 _SMOOTHING = {**PAPER, "oracle": "square_loss"}
-_PAIRS = [
+_PAIRS: list[tuple[dict[str, object], dict[str, object]]] = [
     ({**PAPER, "perturb": False}, PAPER),
     (_BLIND, PAPER),
     (_SMOOTHING, _BLIND),

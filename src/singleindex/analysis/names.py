@@ -1,5 +1,7 @@
 """Links, methods and what a learner was told, in words. No user's code is run to get them."""
 
+from typing import TypeAlias
+
 import pandas as pd
 
 from singleindex import methods
@@ -8,7 +10,7 @@ from singleindex.methods.parts.interface import EXPONENT, LINK, NEITHER
 from singleindex.methods.parts.oracle_kinds import KINDS
 from singleindex.model.links import link_label
 
-Row = Series | pd.Series
+Row: TypeAlias = Series | pd.Series
 
 TOLD = {LINK: "told the link", EXPONENT: "told s* only", NEITHER: "told neither the link nor s*"}
 

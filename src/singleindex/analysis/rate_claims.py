@@ -15,7 +15,7 @@ from singleindex.analysis.statements import Claim
 from singleindex.analysis.verdicts import Evidence, Verdict, lower_bound, rate
 from singleindex.model import rates
 
-PAPER = {"method": "network", "oracle": "modified_loss", "perturb": True}
+PAPER: dict[str, object] = {"method": "network", "oracle": "modified_loss", "perturb": True}
 POLYNOMIALS = ("hermite3", "hermite4")
 
 _REUSE_NOTE = "the poster names no σ′, and ours fails Assumption 1 on this link"

@@ -35,7 +35,7 @@ def to_table(cell: Cell, runs: Runs) -> pa.Table:
 
 def _rows(n: int, number: int, run: Run) -> dict[str, Array]:
     step, neuron = np.indices(run.alignment.shape, dtype=np.int32).reshape(2, -1)
-    rows = {
+    rows: dict[str, Array] = {
         "n": np.full(len(step), n, dtype=np.int64),
         "run": np.full(len(step), number, dtype=np.int32),
         "step": step,

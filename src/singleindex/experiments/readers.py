@@ -96,7 +96,8 @@ def as_list(value: Any) -> list[Any]:
         raise InputError(f"the list is past the limit of {MAX_ITEMS:,} values")
     if not value:
         raise InputError("the list is empty")
-    return [item.item() if getattr(item, "ndim", None) == 0 else item for item in value]
+    items: list[Any] = list(value)
+    return [item.item() if getattr(item, "ndim", None) == 0 else item for item in items]
 
 
 def option(value: object) -> bool | int | float | str | None:

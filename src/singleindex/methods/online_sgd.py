@@ -7,7 +7,7 @@ baseline's favour.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -18,7 +18,6 @@ from singleindex.methods.parts.gradients import Sampler, chunks
 from singleindex.methods.parts.interface import (
     LINK,
     Choices,
-    Estimates,
     Learner,
     Method,
     Problem,
@@ -102,7 +101,7 @@ class OnlineSGD(Method):
     alternatives = tuple(STEP_CONSTANTS)
     shortcut = staticmethod(_shortcut)
 
-    def run(self, problem: Problem, *args: Any, **options: Any) -> Estimates:
+    def run(self, problem: Problem, *args: Any, **options: Any) -> Iterator[Array]:
         (oracle,), steps = args, step_sizes(problem.n, problem.d)
         theta = np.tile(uniform_on_sphere((problem.d,), problem.rng), (len(steps), 1))
         yield theta
