@@ -1,42 +1,49 @@
-"""A link's Hermite spectrum and exponents, by quadrature.
+"""A link's Hermite spectrum and exponents.
 
 ζ_s(y) = E[h_s(x*) | y]        λ_s² = E[ζ_s(y)²]
 generative exponent    s* = the first s ≥ 1 with λ_s > 0
 information exponent   k* = the first j ≥ 1 with E[y h_j(x*)] ≠ 0
+
+No fixed cutoff tells a zero from a small value, so each value is judged against its own error.
+Gaussian noise on the labels loses no degree and adds none: the exponents are found without it.
 """
 
-from dataclasses import dataclass
-from functools import lru_cache
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache, partial
 
 import numpy as np
-from scipy import special
 
 from singleindex.errors import InputError
 from singleindex.model.arrays import Array
+from singleindex.model.bins import Bins, Estimate, add_noise
 from singleindex.model.draws import generator
-from singleindex.model.hermite import MAX_DEGREE, hermite_series
+from singleindex.model.hermite import MAX_DEGREE
+from singleindex.model.integration import integrate
 from singleindex.model.links import Link
+from singleindex.model.sampling import sample
 
-TOLERANCE = 1e-4
-"""A squared correlation under this counts as zero. The grid's own error is far smaller."""
-
-_TAILS = 2.0 ** -np.arange(7, 14)
-_QUANTILES = np.concatenate([_TAILS[::-1], np.arange(1, 64) / 64, 1 - _TAILS])
+_FAINT = 1e-14  # a λ² so near to rounding that a lower degree could hide under it
+_ZETA_STEPS = 64
+_FEW_EDGES = 8  # up to which comparisons beat a binary search
+_FLOAT32 = 2e-7  # the relative error of values that may have been through float32
 
 
 @dataclass(frozen=True, eq=False)
 class Spectrum:
-    """The law of (x*, y) as weighted points, and what follows from it. Index j is the degree."""
+    """The law of (x*, y), and what follows from it. Index j is the degree.
 
-    x: Array
-    y: Array
-    weight: Array
+    The law is held as weighted points, two for each narrow bin of y. Their x has the mean and the
+    variance of x* in that bin; `project` gives the higher degrees.
+    """
+
+    bins: Bins
     mean: float
     std: float
-    edges: Array  # of the bins of y on which ζ is constant
-    zeta_table: Array  # (degree, bin)
-    lambda2: Array
-    correlation: Array  # of y with h_j(x*)
+    lambda2: Array  # exactly 0 where it is judged zero
+    correlation: Array  # of y with h_j(x*), likewise
+    sampling_error: Array  # of `signals`, for values of variance 1
+    doubt: str | None  # a warning that names the degree, if an exponent could be wrong
 
     @property
     def generative(self) -> int:
@@ -46,133 +53,163 @@ class Spectrum:
     @property
     def information(self) -> int | None:
         """k*, or None if it is past the highest degree looked at."""
-        return first_nonzero(self.correlation**2)
+        return first_nonzero(self.correlation)
+
+    def cheapest_degree(self, dimension: int) -> int:
+        """The s with the least d^{max(1, s/2)}/λ_s² [ours]. Within 2%, the lower degree wins."""
+        degrees = np.flatnonzero(self.lambda2[1:]) + 1
+        costs = np.maximum(1, degrees / 2) * math.log(dimension) - np.log(self.lambda2[degrees])
+        return int(degrees[np.argmax(costs < costs.min() + 0.02)])
+
+    @cached_property
+    def x(self) -> Array:
+        mean, second = self.bins.moments[1:3] / self.bins.moments[0]
+        spread = np.sqrt((1 + math.sqrt(2) * second - mean**2).clip(0))
+        return np.column_stack([mean - spread, mean + spread]).ravel()
 
     @property
-    def doubt(self) -> str | None:
-        """A warning, if an exponent rests on a value within a factor of 3 of the tolerance."""
-        for name, values, last in [
-            ("generative", self.lambda2, self.generative),
-            ("information", self.correlation**2, self.information or MAX_DEGREE),
-        ]:
-            for j in range(1, last + 1):
-                if TOLERANCE / 3 < values[j] < 3 * TOLERANCE:
-                    return (
-                        f"the {name} exponent is too near to call: degree {j} has "
-                        f"{values[j]:.1e}, and the tolerance is {TOLERANCE:.0e}"
-                    )
-        return None
+    def y(self) -> Array:
+        return self.bins.label.repeat(2)
+
+    @property
+    def weight(self) -> Array:
+        return self.bins.moments[0].repeat(2) / 2
 
     @property
     def binary(self) -> bool:
         """Whether y takes only two values."""
-        return bool(np.all((self.y == self.y.min()) | (self.y == self.y.max())))
+        return len(self.bins.label) == 2
 
     def zeta(self, degree: int, y: Array) -> Array:
-        """ζ_degree(y)."""
-        bins = y > self.edges[0] if len(self.edges) == 1 else self.edges.searchsorted(y)
-        return self.zeta_table[degree].take(bins)
+        """ζ_degree(y), as a step function."""
+        edges, values = self._zeta_steps[degree]
+        if len(edges) > _FEW_EDGES:
+            return values.take(edges.searchsorted(y))
+        place = np.zeros(np.shape(y), dtype=np.uint8)
+        for edge in edges:
+            place += y > edge
+        return values.take(place)
+
+    @cached_property
+    def _zeta_steps(self) -> list[tuple[Array, Array]]:
+        return [_steps(self.bins, degree) for degree in range(MAX_DEGREE + 1)]
 
     def standardize(self, y: Array) -> Array:
         """Labels with mean 0 and variance 1."""
         return (y - self.mean) / self.std
 
     def project(self, values: Array, highest: int) -> Array:
-        """E[values · h_j(x*)] for j = 0..highest, given `values` at the points."""
-        weighted = self.weight * values
-        return np.array([np.sum(weighted * h) for h in hermite_series(highest, self.x)])
+        """E[T(y) h_j(x*)] for j = 0..highest, given the `values` of T at the points."""
+        return self.bins.moments[: highest + 1] @ _by_bin(values)
 
     def signals(self, values: Array) -> Array:
-        """E[values · h_j(x*)] up to the highest degree, and exactly 0 where it is judged zero."""
-        signals = self.project(values, MAX_DEGREE)
-        return signals * (signals**2 > TOLERANCE * (self.weight @ values**2))
+        """`project` up to the highest exponent, with exact zeros where it is within its error.
+
+        The part of T that is linear in y goes through `correlation`, which the bins do not blur.
+        """
+        mass, moments = self.bins.moments[0], self.bins.moments[: MAX_DEGREE + 1]
+        values, label = _by_bin(values), self.standardize(self.bins.label)
+        rounding = _FLOAT32 * math.sqrt(mass @ values**2)
+        mean, label = mass @ values, label - mass @ label
+        slope = mass @ (label * (values - mean)) / (mass @ label**2)
+        slope *= abs(slope) > rounding
+        rest = values - mean - slope * label
+        curved = moments @ rest
+        curved *= np.abs(curved) > rounding * np.sqrt(self.lambda2)
+        signals = slope * self.correlation + curved
+
+        # A bin blurs a step of T, and whatever T and ζ share within it.
+        wide = ~self.bins.single
+        steps = np.abs(np.diff(rest, 2, prepend=rest[0], append=rest[-1])) * wide
+        shared = np.abs(np.gradient(rest) * np.gradient(moments / mass, axis=1)) @ (mass * wide)
+        error = (np.abs(moments) @ steps + shared) / 2 + _FLOAT32 * np.abs(curved)
+        error += self.sampling_error * math.sqrt(mass @ rest**2)
+        signals = np.where(np.abs(signals) > error * (curved != 0), signals, 0)
+        signals[0] = mean
+        return signals
 
 
-def first_nonzero(squares: Array) -> int | None:
-    """The first degree from 1 whose squared correlation is over the tolerance."""
-    return next((j for j in range(1, len(squares)) if squares[j] > TOLERANCE), None)
+def first_nonzero(values: Array) -> int | None:
+    """The first degree from 1 whose value is not zero."""
+    return next((j for j in range(1, len(values)) if values[j]), None)
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=32)
 def spectrum(link: Link) -> Spectrum:
     """Analyse a link, and refuse one that cannot be learned.
 
     >>> from singleindex.model.links import make_link
-    >>> found = spectrum(make_link("hermite4"))
-    >>> found.generative, found.information
+    >>> hermite4 = spectrum(make_link("hermite4"))
+    >>> hermite4.generative, hermite4.information
     (2, 4)
     """
-    x, y, weight = _points(link)
-    mean = float(np.sum(weight * y))
-    std = float(np.sqrt(np.sum(weight * (y - mean) ** 2)))
-    edges = _edges(y, weight)
-    # Squaring one estimate of ζ would add its sampling variance to λ² for a random link.
-    # The product of two, from the even and the odd points, does not.
-    slot = 2 * edges.searchsorted(y) + np.arange(len(y)) % 2
-
-    def by_bin(values: Array) -> Array:
-        return np.bincount(slot, values, 2 * len(edges) + 2).reshape(-1, 2)
-
-    mass = np.maximum(by_bin(weight).sum(axis=1), 1e-300)
-    weighted_label = weight * (y - mean) / std
-    zeta, binned, correlation = [], [], []
-    for h in hermite_series(MAX_DEGREE, x):
-        even, odd = by_bin(weight * h).T
-        zeta.append((even + odd) / mass)
-        binned.append(np.sum(4 * even * odd / mass))
-        correlation.append(np.sum(weighted_label * h))
+    estimate = _estimate(link)
+    present = (estimate.lambda2 > 0) | (estimate.correlation != 0)
+    present[0] = True
+    if not present[1:].any():
+        raise InputError(
+            f"link {link.name!r} has no generative exponent up to {MAX_DEGREE}, or its λ² are all "
+            "too small to be told from 0"
+        )
+    std = math.hypot(estimate.std, link.noise)
+    bins, lambda2 = estimate.bins.occupied(), estimate.lambda2
+    if link.noise:
+        bins = add_noise(estimate, link.noise)
+        lambda2 = np.minimum(bins.lambda2.clip(1e-300), lambda2)
+    correlation = estimate.correlation * (estimate.std / std)
+    correlation[0] = 0
+    # Where the bins show nothing, ζ is its linear part, which is mostly 0.
+    moments, blank = bins.moments.copy(), np.flatnonzero(lambda2[1:] == 0) + 1
+    moments[blank] = np.outer(correlation[blank], moments[0] * (bins.label - estimate.mean) / std)
     # Both are lower bounds on λ²: the best step function of y, and the best linear one.
-    lambda2 = np.maximum(binned, np.square(correlation))
-    if first_nonzero(lambda2) is None:
-        raise InputError(
-            f"link {link.name!r} has no generative exponent up to {MAX_DEGREE}: "
-            f"every λ² is under {TOLERANCE:.0e}"
+    lambda2 = np.maximum(lambda2, correlation**2).clip(1e-300, 1) * present
+    return Spectrum(
+        replace(bins, moments=moments),
+        estimate.mean,
+        std,
+        lambda2,
+        correlation,
+        estimate.sampling_error,
+        _doubt(estimate, lambda2, correlation),
+    )
+
+
+def _estimate(link: Link) -> Estimate:
+    if link.random and not link.branches:
+        return sample(link)
+    branches = link.branches or [partial(link.before_noise, rng=generator(0))]
+    return integrate(link.name, branches) or sample(link)
+
+
+def _doubt(estimate: Estimate, lambda2: Array, correlation: Array) -> str | None:
+    leading = first_nonzero(lambda2) or 0
+    if lambda2[leading] < _FAINT:
+        return (
+            f"the generative exponent is in doubt up to degree {leading}: λ² is "
+            f"{lambda2[leading]:.0e} there, too near to rounding error"
         )
-    return Spectrum(x, y, weight, mean, std, edges, np.array(zeta), lambda2, np.array(correlation))
+    # A clear correlation settles λ² ≠ 0, and λ² = 0 settles that the correlation is zero.
+    unsure = estimate.unsure & [(correlation == 0) | estimate.unsure[1], lambda2 > 0]
+    lasts = leading, first_nonzero(correlation) or MAX_DEGREE
+    for name, flags, last in zip(("generative", "information"), unsure, lasts, strict=True):
+        if degree := first_nonzero(flags[: last + 1]):
+            return f"the {name} exponent is in doubt at degree {degree}: {estimate.reason}"
+    return None
 
 
-def _points(link: Link) -> tuple[Array, Array, Array]:
-    """x*, y and weights. x* runs over the quantiles of N(0, 4), which reach past 9σ."""
-    count = 2**21 if link.random else 2**18
-    half = 2 * special.ndtri((np.arange(count // 2) + 0.5) / count)
-    x = np.concatenate([half, -half[::-1]])
-    weight = np.exp(-3 * x**2 / 8)
-    weight /= weight.sum()
-    y = _checked_labels(link, x, weight)
-    if link.noise:  # a golden-ratio lattice integrates over the noise with no sampling error
-        y = y + link.noise * special.ndtri((np.arange(1, count + 1) * (5**0.5 - 1) / 2) % 1)
-    return x, y, weight
+def _by_bin(values: Array) -> Array:
+    return np.asarray(values, dtype=float).reshape(-1, 2).mean(axis=1)
 
 
-def _checked_labels(link: Link, x: Array, weight: Array) -> Array:
-    probes = np.concatenate([x, np.arange(-8, 9) / 2])  # poles tend to sit at round numbers
-    try:
-        with np.errstate(all="ignore"):
-            y = link.before_noise(probes, generator(0))
-    except Exception as error:
-        raise InputError(f"link {link.name!r} fails: {type(error).__name__}: {error}") from error
-    if y.shape not in ((), probes.shape):
-        raise InputError(f"link {link.name!r} must return one label for each x")
-    if not np.isfinite(y).all():
-        where = min(probes[~np.isfinite(np.broadcast_to(y, probes.shape))], key=abs)
-        raise InputError(f"link {link.name!r} is not finite at x = {where:.3g}")
-    if np.ptp(y) <= 1e-13 * np.abs(y).max():
-        raise InputError(f"link {link.name!r} is constant, so its labels say nothing of θ*")
-    y = y[: len(x)]
-    with np.errstate(all="ignore"):
-        variance = weight * (y - np.sum(weight * y)) ** 2
-    if not variance.max() < 0.1 * variance.sum():
-        where = x[variance.argmax()]
-        raise InputError(
-            f"link {link.name!r} has a variance that is not finite, near x = {where:.3g}"
-        )
-    return y
+def _steps(bins: Bins, degree: int) -> tuple[Array, Array]:
+    """The edges and values of ζ on fewer bins, for a quicker look-up of each label.
 
-
-def _edges(y: Array, weight: Array) -> Array:
-    """Bins (edge, next edge]: 64 of equal mass, finer in the tails, and one for each atom."""
-    order = np.argsort(y, kind="stable")
-    quantiles = y[order[np.cumsum(weight[order]).searchsorted(_QUANTILES)]]
-    values, hits = np.unique(quantiles, return_counts=True)
-    edges = np.union1d(values, np.nextafter(values[hits > 1], -np.inf))
-    return edges[np.isin(np.arange(len(edges)), edges.searchsorted(y)) & (edges < y.max())]
+    The squared error is least if each step holds an equal share of (mass · change²)^{1/3}.
+    """
+    mass, moment = bins.moments[0], bins.moments[degree]
+    kept = np.arange(len(bins.edges))
+    if len(kept) > _ZETA_STEPS:
+        need = np.cbrt(np.minimum(mass[1:], mass[:-1]) * np.diff(moment / mass) ** 2).cumsum()
+        kept = np.unique(need.searchsorted(need[-1] * (np.arange(1, _ZETA_STEPS) / _ZETA_STEPS)))
+    starts = np.append(0, kept + 1)
+    return bins.edges[kept], np.add.reduceat(moment, starts) / np.add.reduceat(mass, starts)

@@ -9,13 +9,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from singleindex.model.arrays import Array
-from singleindex.model.hermite import MAX_DEGREE, hermite_series
-from singleindex.model.spectrum import TOLERANCE, Spectrum, first_nonzero
+from singleindex.model.hermite import MAX_DEGREE
+from singleindex.model.spectrum import Spectrum, first_nonzero
 
 
 @dataclass(frozen=True)
 class Diagnosis:
-    """An oracle's Hermite content, scaled so that the sizes have squares that sum to 1."""
+    """An oracle's Hermite content, scaled so that the sizes have squares that sum to 1.
+
+    A size or a signal that is within its own error is exactly 0.
+    """
 
     generative: int
     sizes: Array  # [j]: the root mean square of ψ̂_j(y)
@@ -24,12 +27,12 @@ class Diagnosis:
     @property
     def lowest_degree(self) -> int:
         """The first j with ψ̂_j ≠ 0."""
-        return int(np.argmax(self.sizes**2 > TOLERANCE))
+        return int(np.argmax(self.sizes > 0))
 
     @property
     def signal_degree(self) -> int | None:
         """The first r with E[ζ_r ψ̂_{r−1}] ≠ 0. The gradient along θ* then grows as m^{r−1}."""
-        return first_nonzero(self.signals**2)
+        return first_nonzero(self.signals)
 
     @property
     def high_pass(self) -> bool:
@@ -47,16 +50,26 @@ class Diagnosis:
         return max(1.0, r - (self.lowest_degree + 1) / 2 if perturb else r - 1)
 
 
-def diagnose(coefficient: Callable[[int, Array], Array], link: Spectrum) -> Diagnosis:
+def diagnose(coefficient: Callable[[int, Array], Array], spectrum: Spectrum) -> Diagnosis:
     """Diagnose the oracle with ψ̂_j(y) = coefficient(j, y).
 
     If each neuron has its own ψ, the signals are root mean squares over the neurons.
     """
-    squares, signals = [], [0.0]
-    for j, h_next in enumerate(list(hermite_series(MAX_DEGREE, link.x))[1:]):
-        values = np.atleast_2d(coefficient(j, link.y))
-        squares.append(np.mean(values**2 @ link.weight))
-        signal = values @ (link.weight * h_next)
-        signals.append(signal[0] if len(signal) == 1 else np.sqrt(np.mean(signal**2)))
-    scale = np.sqrt(np.sum(squares)) or 1.0
-    return Diagnosis(link.generative, np.sqrt(squares) / scale, np.array(signals) / scale)
+    values = [np.atleast_2d(coefficient(j, spectrum.y)).astype(float) for j in range(MAX_DEGREE)]
+    largest = max(np.abs(rows).max() for rows in values) or 1.0
+    values = [rows / largest for rows in values]  # so that labels of any scale can be squared
+    sizes = np.sqrt([np.mean(rows**2 @ spectrum.weight) for rows in values])
+    # A ψ that is rough in x has coefficients that die away slowly, and a table of them errs by a
+    # small share of the last ones. A smooth ψ is left with the rounding of float32.
+    table_error = 0.05 * min(np.hypot(*sizes[-4:-2]), np.hypot(*sizes[-2:]))
+    scale = float(np.linalg.norm(sizes)) or 1.0
+    error = table_error + 1e-6 * scale
+    sizes *= sizes > error
+
+    signals = np.zeros(MAX_DEGREE + 1)
+    for j in np.flatnonzero(sizes):
+        each = np.array([spectrum.signals(row)[j + 1] for row in values[j]])
+        signal = each[0] if len(each) == 1 else np.sqrt(np.mean(each**2))
+        if abs(signal) > table_error * np.sqrt(spectrum.lambda2[j + 1]):
+            signals[j + 1] = signal
+    return Diagnosis(spectrum.generative, sizes / scale, signals / scale)
