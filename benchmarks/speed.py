@@ -19,9 +19,10 @@ from singleindex.methods.parts.sparse import SparseClosedForm, train_sparse
 from singleindex.model.arrays import uniform_on_sphere
 from singleindex.model.draws import generator, normals
 from singleindex.model.links import make_link
+from singleindex.model.priors import sparse_signal
 from singleindex.model.spectrum import spectrum
 from singleindex.simulation.projected import projected_gradient
-from singleindex.simulation.teacher import Teacher, sparse_signal
+from singleindex.simulation.teacher import Teacher
 
 S, NEURONS = 4, 16
 LINK = make_link("wedge", S)

@@ -108,7 +108,9 @@ def mean_and_std(y: Array, weight: Array) -> tuple[float, float]:
     scale = np.abs(y - typical).max() or 1.0
     scaled = (y - typical) / scale
     mean = np.sum(weight * scaled)
-    return float(typical + scale * mean), float(scale * np.sum(weight * (scaled - mean) ** 2) ** 0.5)
+    return float(typical + scale * mean), float(
+        scale * np.sum(weight * (scaled - mean) ** 2) ** 0.5
+    )
 
 
 def add_noise(estimate: Estimate, noise: float) -> Bins:

@@ -168,7 +168,10 @@ def _estimate(panels: Sequence[_Panels], binning: Binning, precision: float) -> 
 
     bins = binning.bins(np.array(moments), upper[0])
     clearness = np.array(  # of λ² and of the correlation: the value over its error
-        [np.max(np.abs(moments[: MAX_DEGREE + 1]) / bin_errors, axis=1), np.abs(correlation) / errors]
+        [
+            np.max(np.abs(moments[: MAX_DEGREE + 1]) / bin_errors, axis=1),
+            np.abs(correlation) / errors,
+        ]
     )
     values = np.array([np.sqrt(bins.lambda2), correlation])
     nonzero = clearness > _CLEAR

@@ -74,7 +74,9 @@ def _sample(link: Link, pairs: int) -> Estimate:
     excess = variance / bins.moments[0].clip(1e-300)
     lambda2, correlation = bins.lambda2 - excess.sum(axis=1), correlations.sum(axis=0)
     values = np.array([lambda2, np.abs(correlation)])
-    errors = np.sqrt([2 * np.sum(excess**2, axis=1), _REPLICATES * correlations.var(axis=0, ddof=1)])
+    errors = np.sqrt(
+        [2 * np.sum(excess**2, axis=1), _REPLICATES * correlations.var(axis=0, ddof=1)]
+    )
     nonzero = values > _CLEAR * errors + 1e-12
     return Estimate(
         bins,

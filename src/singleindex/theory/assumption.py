@@ -10,6 +10,7 @@ import numpy as np
 
 from singleindex.model.arrays import Array
 from singleindex.model.hermite import MAX_DEGREE
+from singleindex.model.rates import dense_exponent
 from singleindex.model.spectrum import Spectrum, first_nonzero
 
 
@@ -39,15 +40,9 @@ class Diagnosis:
         return self.lowest_degree + 1 == self.generative == self.signal_degree
 
     def exponent(self, perturb: bool) -> float | None:
-        """The exponent of d in n*, or None if the gradient holds no signal.
-
-        It is r − 1 without perturbation. With it, the lowest degree l sets the noise that is
-        left, which gives r − (l + 1)/2 [ours]. For a high-pass oracle that is the paper's s*/2.
-        """
-        r = self.signal_degree
-        if r is None:
-            return None
-        return max(1.0, r - (self.lowest_degree + 1) / 2 if perturb else r - 1)
+        """The exponent of d in n*, or None if the gradient holds no signal."""
+        degree = self.signal_degree
+        return None if degree is None else dense_exponent(degree, self.lowest_degree, perturb)
 
 
 def diagnose(coefficient: Callable[[int, Array], Array], spectrum: Spectrum) -> Diagnosis:
