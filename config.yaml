@@ -4,34 +4,34 @@ seed: 0
 sweeps:
   # Both ingredients: links on which a label transform and perturbation each buy a power of d.
   - {name: vanilla, link: gap, s: 3, information: 5, oracle: square_loss, perturb: false, d: [18, 24, 32], runs: 12}
-  - {name: smoothing, link: gap, s: 3, information: 5, oracle: square_loss, d: [20, 32, 48, 72, 108], runs: 24}
-  - {name: transform, link: gap, s: 3, information: 5, perturb: false, d: [32, 64, 128, 256, 512]}
-  - {name: both, link: gap, s: 3, information: 5, d: [32, 64, 128, 256, 512, 1024, 2048]}
-  - {name: blind, link: gap, s: 3, information: 5, oracle: agnostic, d: [32, 64, 128, 256, 512, 1024, 2048], runs: 12}
+  - {name: smoothing, link: gap, s: 3, information: 5, oracle: square_loss, d: [20, 32, 64, 108], runs: 24}
+  - {name: transform, link: gap, s: 3, information: 5, perturb: false, d: [20, 32, 64, 256, 512]}
+  - {name: both, link: gap, s: 3, information: 5, d: [20, 32, 64, 128, 256, 768, 2048]}
+  - {name: blind, link: gap, s: 3, information: 5, oracle: agnostic, d: [20, 32, 64, 128, 256, 768, 2048], runs: 12}
   - {name: smoothing-4-6, link: gap, s: 4, information: 6, oracle: square_loss, d: [20, 32, 48], runs: 12}
-  - {name: transform-4-6, link: gap, s: 4, information: 6, perturb: false, d: [24, 48, 96], runs: 12}
-  - {name: both-4-6, link: gap, s: 4, information: 6, d: [32, 64, 128, 256], runs: 12}
+  - {name: transform-4-6, link: gap, s: 4, information: 6, perturb: false, d: [32, 64, 128], runs: 12}
+  - {name: both-4-6, link: gap, s: 4, information: 6, d: [32, 64, 128, 384], runs: 12}
   - {name: blind-4-6, link: gap, s: 4, information: 6, oracle: agnostic, success_fraction: 0.25, d: [32, 64, 128], runs: 8}
 
   # The dense theorem on wedges: told the link, told s* only, and without perturbation.
-  - {name: dense-easy, link: wedge, s: [1, 2], d: [256, 1024, 4096], oracle: [modified_loss, agnostic], runs: 12}
-  - {name: dense-3, link: wedge, s: 3, d: [512, 1024, 2048, 4096]}
-  - {name: dense-4, link: wedge, s: 4, d: [128, 256, 512, 1024], runs: 8}
-  - {name: dense-5, link: wedge, s: 5, d: [64, 96, 160, 256]}
-  - {name: dense-6, link: wedge, s: 6, d: [32, 48, 80, 128], runs: 8}
-  - {name: blind-3, link: wedge, s: 3, oracle: agnostic, d: [128, 512, 2048]}
+  - {name: dense-easy, link: wedge, s: [1, 2], d: [64, 256, 1024, 4096], oracle: [modified_loss, agnostic], runs: 12}
+  - {name: dense-3, link: wedge, s: 3, d: [1024, 4096]}
+  - {name: dense-4, link: wedge, s: 4, d: 1024, runs: 8}
+  - {name: dense-5, link: wedge, s: 5, d: [32, 64, 128, 256]}
+  - {name: dense-6, link: wedge, s: 6, d: [20, 32, 64, 128], runs: 8}
+  - {name: blind-3, link: wedge, s: 3, oracle: agnostic, d: [64, 256, 1024]}
   - {name: blind-4, link: wedge, s: 4, oracle: agnostic, d: [64, 128, 256]}
-  - {name: unperturbed-3, link: wedge, s: 3, d: [128, 256, 512], perturb: false}
-  - {name: unperturbed-4, link: wedge, s: 4, d: [64, 128, 256], perturb: false, runs: 8}
+  - {name: unperturbed-3, link: wedge, s: 3, d: [32, 64, 256, 512], perturb: false}
+  - {name: unperturbed-4, link: wedge, s: 4, d: [32, 64, 128, 256], perturb: false, runs: 8}
   - {name: unperturbed-5, link: wedge, s: 5, d: [20, 28, 40], perturb: false}
 
   # The poster's link over a grid of (d, n), and further in d.
   - name: phase
     link: poster
-    d: [23, 32, 45, 64, 91, 128, 181, 256]
-    n: [16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384, 32768, 65536]
+    d: [23, 32, 45, 64, 91, 128]
+    n: [16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384, 32768]
     runs: 8
-  - {name: poster-far, link: poster, d: [512], runs: 12}
+  - {name: poster-far, link: poster, d: [256, 724], runs: 12}
 
   # The rest of the dense theorem, at a batch size that is a fixed multiple of d^(s*/2).
   - {name: theorem, link: wedge, s: [3, 4], d: [16, 32, 64, 128, 256], n: 2*d**(s/2), runs: 12}
@@ -56,9 +56,9 @@ sweeps:
 
   # Polynomial links, and baselines.
   - {name: hermite, link: [hermite3, hermite4], d: [128, 512, 2048], oracle: [modified_loss, batch_reuse], runs: 8}
-  - {name: hermite-square, link: [hermite3, hermite4], d: [128, 512, 1024, 2048], oracle: square_loss, runs: 8}
+  - {name: hermite-square, link: [hermite3, hermite4], d: [128, 512, 2048], oracle: square_loss, runs: 8}
   - {name: poster, link: poster, d: [64, 128, 256], method: [network, partial_trace], oracle: agnostic, runs: 16}
-  - {name: poster-vanilla, link: poster, d: [32, 64, 96, 128], oracle: square_loss, perturb: false, runs: 8}
+  - {name: poster-vanilla, link: poster, d: [32, 64, 128], oracle: square_loss, perturb: false, runs: 8}
   - {name: poster-reuse, link: poster, d: [23, 45, 91], oracle: batch_reuse, runs: 8}
   - {name: poster-online, link: poster, d: [16, 23, 32], method: online_sgd, budget: 3e7}
 

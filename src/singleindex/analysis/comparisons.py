@@ -1,4 +1,4 @@
-"""Ratios between cells: what each ingredient saves, what the weighting changes, who wins."""
+"""Ratios: what each ingredient saves, who wins, and how near the sparse theory comes."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -7,7 +7,7 @@ import pandas as pd
 
 from singleindex.analysis.names import TOLD, is_built_in, link_words, method_words
 from singleindex.analysis.rate_claims import PAPER
-from singleindex.analysis.series import Series, Tables, all_series
+from singleindex.analysis.series import Series, Tables, all_series, first_step_series
 from singleindex.analysis.slopes import ratio
 
 COLUMNS = ["comparison", "ratio", "low", "high", "d", "basis"]
@@ -38,6 +38,9 @@ def comparisons(tables: Tables) -> pd.DataFrame:
     for series in usual:
         if series.axis == "replicas" and series.sparse:
             rows += _weighting(series)
+    for series in first_step_series(tables):
+        if is_built_in(series) and series.matches(**PAPER) and series.d_rule and not series.rules:
+            rows += _over_theory(series)
     return pd.DataFrame(rows, columns=COLUMNS)
 
 
@@ -54,6 +57,14 @@ def _pair(top: Series, bottom: Series, tables: Tables) -> Iterator[tuple[Any, ..
         ends = under.loc[d, ["total_samples", "total_high", "total_low"]]
         text = f"{link_words(top)}, d = {d}: {names}"
         yield text, *(predicted[d] / ends), d, "predicted / measured"
+
+
+def _over_theory(series: Series) -> Iterator[tuple[Any, ...]]:
+    """For the cells that were trained for their first step alone."""
+    for cell in series.measured.query("steps == 1").dropna(subset="n_theory").itertuples():
+        text = f"{link_words(series)}, {cell.prior} prior, k = {cell.k}, d = {cell.d}: first step"
+        ends = (n / cell.n_theory for n in (cell.n_star, cell.n_low, cell.n_high))
+        yield text, *ends, cell.d, "measured / predicted"
 
 
 def _weighting(series: Series) -> Iterator[tuple[Any, ...]]:

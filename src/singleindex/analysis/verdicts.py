@@ -70,6 +70,11 @@ class Evidence:
         near = all(1 / FOLLOWS_WITHIN <= ratio <= FOLLOWS_WITHIN for ratio in self.ratios)
         return bool(self.ratios) and near and not self.drift
 
+    def moves_away(self, side: int) -> bool:
+        """Whether the measurements leave the prediction as the size grows: 1 above, −1 below."""
+        first, *_, last = np.log(self.ratios)
+        return side * self.drift > 0 and side * last > min(abs(first), math.log(FOLLOWS_WITHIN))
+
 
 def rate(predicted: float, evidence: Evidence) -> Verdict:
     """An exponent, which can be missed from above or from below."""
@@ -99,8 +104,8 @@ def _miss(predicted: float, evidence: Evidence, sides: tuple[int, ...]) -> Verdi
         elsewhere = side * (evidence.far_slope - predicted) > RATE_SPACING / 2
         if evidence.follows and elsewhere:
             return Verdict(predicted, *evidence.slope, DISAGREES, EXTRAPOLATED)
-        if evidence.ratios:  # moving away: drifting to the side on which it already lies
-            lasts = evidence.drift * math.log(evidence.ratios[-1]) > 0 and side * evidence.drift > 0
+        if evidence.ratios:
+            lasts = evidence.moves_away(side)
         else:  # with no finite-size prediction, only the oracle's own exponent, or a wide miss
             shrinks = not side * (value - evidence.early_slope) >= -SLOPE_TOLERANCE
             lasts = elsewhere or (clear_by > RATE_SPACING and not shrinks)
