@@ -27,7 +27,7 @@ def plan(tmp_path, monkeypatch):
 
 
 def test_requests_follow_the_cell_and_the_attempt(plan):
-    small, large = plan("s: 4, d: [32, 4096], budget: 1e12").schedule(CAPTIONS).sizes.values()
+    small, large = plan("s: 4, d: [32, 8192], budget: 1e12").schedule(CAPTIONS).sizes.values()
     assert (small.batched, large.batched) == (True, False)
     assert small.parts == 1 < large.parts
     assert small.minutes_asked("cell", 1) < large.minutes_asked("part", 1)
@@ -79,3 +79,18 @@ def test_a_job_refuses_code_that_was_edited_during_the_run(plan):
     entries.write_text(entries.read_text().replace(key, "key-of-the-older-code"))
     with pytest.raises(InputError, match="edited after the run began"):
         training.cell(schedule.entries, "edited", "key-of-the-older-code", "log.parquet", "1")
+
+
+def test_a_job_saves_nothing_if_a_sibling_module_is_edited_while_it_trains(plan):
+    Path("beside.py").write_text("scale = 1\n")
+    Path("mine.py").write_text(
+        "import pathlib, beside\n"
+        "def method(problem):\n"
+        "    pathlib.Path('beside.py').write_text('scale = 2')\n"
+        "    z, y = problem.sample(problem.n)\n"
+        "    return beside.scale * y @ z\n"
+    )
+    schedule = plan("s: 1, d: 8, runs: 2, method: 'mine.py:method'").schedule(CAPTIONS)
+    with pytest.raises(InputError, match="edited after the run began"):
+        training.cell(schedule.entries, schedule.source_bytes, *schedule.sizes, "log.parquet", "1")
+    assert not Path("log.parquet").exists()

@@ -7,7 +7,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from snakemake.common.configfile import load_configfile
+from snakemake.common.configfile import load_configfile  # type: ignore[import-untyped]
 
 from singleindex.errors import InputError
 from singleindex.experiments.documents import load

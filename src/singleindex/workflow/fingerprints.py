@@ -5,6 +5,7 @@ They are of what the code does: comments, docstrings and layout do not count.
 
 import ast
 import hashlib
+from collections.abc import Iterator
 from functools import cache, lru_cache
 from pathlib import Path
 
@@ -81,13 +82,21 @@ def _missing(name: str) -> InputError:
 def log_key(cell: Cell) -> str:
     """The name of a cell's log. It changes with the cell's settings and the code that it runs."""
     method = cell.learner.method
-    own = () if userfiles.is_reference(method) else (f"methods/{method}.py",)
-    ours = code(
-        *(name for name in imported(*_TRAINING, *own) if cell.task.k or name != _SPARSE_ONLY)
-    )
-    theirs = (
-        behaviour(source)
+    roots = [*_TRAINING, *([] if userfiles.is_reference(method) else [f"methods/{method}.py"])]
+    theirs = [
+        source
         for reference in cell.user_references
         for source in userfiles.sources(reference, cell.folder)
-    )
-    return f"{cell.name}-{digest(ours.encode(), *theirs)}"
+    ]
+    borrowed = [name for source in theirs for name in _borrowed(source)]
+    unused = None if cell.task.k or borrowed else _SPARSE_ONLY
+    ours = code(*(name for name in imported(*roots, *borrowed) if name != unused))
+    return f"{cell.name}-{digest(ours.encode(), *map(behaviour, theirs))}"
+
+
+def _borrowed(source: bytes) -> Iterator[str]:
+    """The package's files that a user's source imports."""
+    for level, (package, *parts) in userfiles.imports(source):
+        if not level and package == _PACKAGE.name:
+            for path in userfiles.module_files(_PACKAGE, tuple(parts)):
+                yield path.relative_to(_PACKAGE).as_posix()

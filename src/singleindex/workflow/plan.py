@@ -94,7 +94,9 @@ class Plan:
         return Schedule(
             sizes={key: self.size(key) for key in self.cells},
             figures=self.figures,
-            entries=request("entries", self._entry_lines(), code(*_TABLE_CODE)),
+            entries=request(
+                "entries", self._entry_lines(), code(*_TABLE_CODE, "workflow/reporting.py")
+            ),
             failed=request("failed", "[]"),
             captions=request("captions", json.dumps(texts)),
             about=request("about", json.dumps(about, default=str)),

@@ -27,7 +27,7 @@ def cell(entries: str, sources: str, key: str, output: str, attempt: str, *earli
     known = Runs()
     for path in earlier:
         known |= read_runs(Path(path), cell)
-    _save(output, cell, search_for(cell, known).finish())
+    _save(output, key, cell, search_for(cell, known).finish())
 
 
 def bracket(entries: str, sources: str, key: str, output: str) -> None:
@@ -35,7 +35,7 @@ def bracket(entries: str, sources: str, key: str, output: str) -> None:
     cell = _requested(entries, sources, key)
     search = search_for(cell)
     search.bracket()
-    _save(output, cell, search.runs)
+    _save(output, key, cell, search.runs)
 
 
 def part(
@@ -46,7 +46,7 @@ def part(
     search = search_for(cell, read_runs(Path(bracket_log), cell))
     for n in search.bracket():
         search.measure(n, range(int(index), cell.measurement.runs, int(count)))
-    _save(output, cell, search.runs)
+    _save(output, key, cell, search.runs)
 
 
 def source_bytes() -> str:
@@ -60,14 +60,20 @@ def _requested(entries: str, sources: str, key: str) -> Cell:
         line = next(line for line in lines if line.startswith(f'{{"key": "{key}"'))
     cell = Entry.from_json(json.loads(line)["entry"]).cell
     if cell.user_references or source_bytes() != sources:
-        from singleindex.workflow.fingerprints import log_key
-
-        if log_key(cell) != key:
-            raise InputError("its code was edited after the run began")
+        _check_code(key, cell)
     return cell
 
 
-def _save(output: str, cell: Cell, runs: Runs) -> None:
+def _check_code(key: str, cell: Cell) -> None:
+    from singleindex.workflow.fingerprints import log_key
+
+    if log_key(cell) != key:
+        raise InputError("its code was edited after the run began")
+
+
+def _save(output: str, key: str, cell: Cell, runs: Runs) -> None:
+    if cell.user_references:  # unlike the package, a user's file is loaded again when it changes
+        _check_code(key, cell)
     write_log(Path(output), cell, runs)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     megabytes = peak / (1e6 if sys.platform == "darwin" else 1e3)
