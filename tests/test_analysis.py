@@ -1,104 +1,131 @@
+"""From runs to the tables of measurements."""
+
+import math
 import weakref
 
 import numpy as np
 import pandas as pd
 import pytest
+from fakes import entries_of, sharp_runs, tables_of
 
-from singleindex.analysis import aggregate, selection, verdicts
-from singleindex.analysis.claims import claims
+from singleindex import predict
+from singleindex.analysis import summary
+from singleindex.analysis.aggregate import aggregate
 from singleindex.analysis.comparisons import comparisons
-from singleindex.analysis.snr import SNR_COLUMNS
+from singleindex.analysis.slopes import fitted_slope, ratio
 from singleindex.analysis.tables import read_table, write_table
-from singleindex.experiments import search
-from singleindex.experiments.config import read_config
-from singleindex.experiments.logs import write_log
-from singleindex.experiments.runs import Run
-from singleindex.plots.draw import draw
+from singleindex.experiments.sweeps import single_cell
+from singleindex.model.scores import Run
 
 
-@pytest.fixture
-def results(tmp_path, monkeypatch):
-    """The tables of a config whose cells succeed exactly from a given n, read back from disk."""
-
-    def results(sweeps, n_star):
-        def fake(cell, n, numbers):
-            scores = np.full((cell.steps + 1, cell.neurons), 0.9 * (n >= n_star(cell)), np.float32)
-            return [Run(scores, scores, 2.0) if cell.k else Run(scores) for _ in numbers]
-
-        monkeypatch.setattr(search, "simulate", fake)
-        monkeypatch.setattr(aggregate, "has_held", lambda _: False)
-        (tmp_path / "config.yaml").write_text(f"sweeps: {sweeps}", encoding="utf-8")
-        entries = read_config([tmp_path / "config.yaml"]).entries
-        logs = {entry.cell: tmp_path / entry.cell.name for entry in entries}
-        for cell, path in logs.items():
-            write_log(path, cell, search.Search(cell).finish())
-        made = aggregate.aggregate(entries, logs)
-        for name, table in made.items():
-            write_table(tmp_path / f"{name}.csv", table)
-        found = {name: read_table(tmp_path / f"{name}.csv") for name in made}
-        inputs = (found["thresholds"], found["slopes"], found["fixed_n"])
-        found["claims"] = claims(*inputs, pd.DataFrame(columns=SNR_COLUMNS))
-        found["comparisons"] = comparisons(found["thresholds"])
-        return found
-
-    return results
-
-
-def test_slopes_along_each_axis(results):
+def test_slopes_along_each_axis(tmp_path):
     sweeps = """[{name: grid, s: 2, k: [2, 4], d: [16, 64], runs: 2},
                  {name: tied, s: 2, k: [2, 4], d: 8k^2, runs: 2}]"""
-    slopes = results(sweeps, lambda cell: 10 * cell.k**2 * cell.d**0.5)["slopes"]
-    found = slopes.groupby(["sweep", "axis"])[["slope", "slope_theory"]].mean()
-    assert len(slopes) == 5
-    assert np.allclose(found, [[0.5, 0], [2, 2], [3, 2]], atol=0.07)
+    tables = tables_of(sweeps, lambda cell: 10 * cell.task.k**2 * cell.task.d**0.5, tmp_path)
+    means = tables["slopes"].groupby(["sweep", "axis"])[["slope", "slope_theory"]].mean()
+    assert len(tables["slopes"]) == 5
+    assert np.allclose(means, [[0.5, 0], [2, 2], [3, 2]], atol=0.07)
 
 
-@pytest.mark.parametrize(
-    ("power", "verdict"), [(2, "agrees"), (2.6, "disagrees"), (1.4, "not reached at this size")]
-)
-def test_verdicts_follow_the_measurements(results, power, verdict):
-    found = results("[{name: a, s: 4, d: [20, 80], runs: 2}]", lambda cell: cell.d**power)["claims"]
-    (row,) = found[found["claim"].str.startswith("Dense theorem")].itertuples()
-    assert (row.predicted, row.verdict) == (2, verdict)
-    assert row.low <= power <= row.high
-    assert not found[found["claim"].str.contains("need")]["verdict"].str.contains("agrees").any()
+def test_the_largest_sizes_have_a_slope_of_their_own(tmp_path):
+    sweeps = "[{name: a, s: 2, d: [20, 40, 80, 160, 320], runs: 2}]"
+    tables = tables_of(sweeps, lambda cell: max(80, cell.task.d) ** 2, tmp_path)
+    (row,) = tables["slopes"].itertuples()
+    assert (row.slope, row.slope_largest) == pytest.approx((1, 2), abs=0.04)
+    assert (row.fit_min, row.fit_max, row.points) == (20, 320, 5)
 
 
-def test_an_uncertain_measurement_decides_nothing():
-    assert verdicts.rate("", 2, (2.0, 1.0, 3.0)).verdict == verdicts.NOT_REACHED
-    assert verdicts.rate("", 2, (np.nan,) * 3).verdict == verdicts.NOT_REACHED
-    assert verdicts.at_most("", 2, (1.9, 1.5, 2.5)).verdict == verdicts.NOT_REACHED
-    assert verdicts.at_least("", 2, (1.0, 0.5, 1.5)).verdict == verdicts.DISAGREES
+def test_intervals_of_slopes_and_ratios_add_in_squares_on_the_right_side():
+    e = math.e
+    cells = pd.DataFrame(
+        [(1, 1, e**-0.3, e**0.5, "a"), (e, e**2, e**0.8, e**2.4, "b")],
+        columns=["d", "n_star", "n_low", "n_high", "cell"],
+    )
+    assert fitted_slope(cells, "d") == pytest.approx((2, 2 - 1.3, 2 + 0.5))
+    totals = cells.set_axis(["d", "total_samples", "total_low", "total_high", "cell"], axis=1)
+    assert np.log(ratio(totals.iloc[1], totals.iloc[0])) == pytest.approx((2, 0.7, 2.5))
 
 
-def test_figures_are_drawn_when_every_cell_is_out_of_budget(results, tmp_path):
-    sweeps = """[{name: a, link: poster, d: [20, 40], eta: [1, 2], runs: 1, budget: 1e4},
-                 {name: b, s: 2, k: [2, 3], d: [16, 32], runs: 2, budget: 1e4}]"""
-    found = results(sweeps, lambda _: 1e9)
-    assert set(found["thresholds"]["status"]) == {"out_of_budget"}
-    assert found["slopes"]["slope"].isna().all()
-    for name in selection.fillable(found["thresholds"]):
-        draw(name, tmp_path, tmp_path / "figures")
-    assert len(list(tmp_path.glob("figures/*.png"))) == 8
+def test_total_samples_count_every_step(tmp_path):
+    tables = tables_of("[{name: a, s: 2, d: 20, steps: 7, runs: 2}]", lambda _: 300, tmp_path)
+    (row,) = tables["thresholds"].itertuples()
+    assert row.n_low <= 300 <= row.n_high
+    totals = (row.total_samples, row.total_low, row.total_high)
+    assert totals == pytest.approx((7 * row.n_star, 7 * row.n_low, 7 * row.n_high), 1e-4)
+    curves = tables["curves"]
+    assert row.search_samples == 7 * (curves["n"] * curves["runs"]).sum()
+    assert curves["success"].tolist() == (curves["n"] >= 300).tolist()
 
 
-def test_only_one_log_is_held_at_a_time(results, monkeypatch):
-    read, held, counts = aggregate.read_runs, [], []
+def test_total_samples_lie_between_the_two_nearest_counts():
+    def run(count):
+        return Run(np.zeros((2, 1)), np.array([0, count]))
 
-    def watched(path, cell):
+    runs = {(10, 0): run(100), (20, 0): run(300), (20, 1): run(500), (40, 0): run(1600)}
+    assert [summary.total_samples(runs, n) for n in (15, 20, 30)] == [250, 400, 1000]
+
+
+def test_the_first_step_has_its_own_threshold_and_the_only_sparse_prediction(tmp_path):
+    sweeps = "[{name: a, s: 2, k: 2, d: 32, steps: [1, 3], runs: 2}]"
+    one, three = tables_of(sweeps, lambda _: 100, tmp_path, lambda _: 400)["thresholds"].itertuples()
+    assert (three.n_star, three.n_first, one.n_star) == pytest.approx((100, 400, 400), 0.05)
+    assert three.n_first_low <= 400 <= three.n_first_high
+    theory = predict(s=2, k=2, d=32, steps=1)
+    assert (three.n_first_theory, one.n_theory) == pytest.approx((theory, theory), 1e-5)
+    assert math.isnan(three.n_theory)
+
+
+def test_of_rival_step_sizes_the_best_counts():
+    cell = single_cell({"link": "x", "method": "online_sgd", "d": 16, "runs": 2})
+    last = np.array([[0, 0, 0.9, 0.9, 0, 0, 0, 0], [0, 0, 0, -0.9, 0, 0, 0, 0]])
+    runs = {(50, i): Run(np.stack([0 * row, row]), np.array([0, 50])) for i, row in enumerate(last)}
+    (row,) = summary.curve_rows(cell, runs)
+    assert (row["success"], row["step_constant"]) == (1, cell.method.alternatives[3])
+
+
+def test_outcomes_at_a_listed_size():
+    cell = single_cell({"s": 2, "d": 20, "n": [10, 99], "runs": 1})
+    paths = np.array([[0, 0, 0, 0], [-0.8, 0.1, 0.8, 0], [-0.9, 0.2, 0.3, 0], [-0.9, 0.8, 0.1, 0]])
+    (row,) = summary.fixed_size_rows(cell, {(99, 0): Run(paths, 99 * np.arange(4))})
+    assert [row[key] for key in ("n", "share", "error", "steps_needed")] == pytest.approx(
+        [99, 0.5, 0.15, 2]
+    )
+
+
+def test_a_failed_cell_is_marked_and_left_out_of_the_slope(tmp_path):
+    sweeps = "[{name: a, s: 2, d: [20, 40, 80], runs: 2}]"
+    tables = tables_of(sweeps, lambda cell: cell.task.d != 40 and 9 * cell.task.d, tmp_path)
+    assert tables["thresholds"]["status"].tolist() == ["ok", "failed", "ok"]
+    assert tables["slopes"][["slope", "points"]].iloc[0].tolist() == pytest.approx([1, 2], 0.05)
+
+
+def test_a_ratio_is_taken_at_the_largest_shared_dimension(tmp_path):
+    sweeps = """[{name: a, s: 3, d: [20, 40, 80], runs: 2},
+                 {name: b, s: 3, d: [20, 40], perturb: false, runs: 2},
+                 {name: c, s: 4, d: [20, 40], oracle: agnostic, runs: 2}]"""
+    tables = tables_of(sweeps, lambda c: c.task.d ** (2 if c.learner.perturb else 3), tmp_path)
+    (row,) = comparisons(tables).itertuples()
+    assert row.comparison.startswith("wedge 3, d = 40: label transform, unperturbed (told the link)")
+    assert row.ratio == pytest.approx(40, 0.07)
+
+
+def test_only_one_log_is_held_at_a_time(tmp_path):
+    held, counts = [], []
+
+    def runs_of(cell):
         counts.append(sum(log() is not None for log in held))
-        runs = read(path, cell)
-        held.append(weakref.ref(next(iter(runs.values())).alignment.base))
+        runs = sharp_runs(cell, 50)
+        held.append(weakref.ref(next(iter(runs.values())).alignment))
         return runs
 
-    monkeypatch.setattr(aggregate, "read_runs", watched)
-    results("[{name: a, s: 2, d: [20, 21, 22, 23, 24], runs: 2}]", lambda _: 50)
-    assert len(counts) == 5
+    aggregate(entries_of("[{name: a, s: 2, d: [20, 21, 22, 23], runs: 2}]", tmp_path), runs_of)
+    assert len(counts) == 4
     assert max(counts) <= 1
 
 
 def test_text_in_tables_stays_text(tmp_path):
     names = ["=1+1", "-x**2", "@a", "'quoted", "NA", "007", 'a,"b"', "é"]
-    write_table(tmp_path / "t.csv", pd.DataFrame({"sweep": names, "slope": -1.5}))
-    assert read_table(tmp_path / "t.csv")["sweep"].tolist() == names
-    assert (tmp_path / "t.csv").read_text().splitlines()[1] == "'=1+1,-1.5"
+    table = pd.DataFrame({"sweep": names, "option_rule": names, "slope": -1.5})
+    write_table(tmp_path / "t.csv", table)
+    assert read_table(tmp_path / "t.csv").to_dict() == table.to_dict()
+    assert (tmp_path / "t.csv").read_text().splitlines()[1] == "'=1+1,'=1+1,-1.5"

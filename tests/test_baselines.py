@@ -12,44 +12,44 @@ from singleindex.simulation.teacher import Teacher
 
 
 def test_scalar_online_sgd_has_the_law_of_the_plain_loop(rng):
-    d, samples, step, (link, found) = 8, 40, 0.12, analysed("wedge", 2)
-    oracle, plain = square_loss(found), []
+    d, samples, steps, (link, spectrum) = 8, 40, np.array([0.12]), analysed("wedge", 2)
+    oracle, plain = square_loss(spectrum), []
     for _ in range(400):
         teacher = Teacher(uniform_on_sphere((d,), rng), link, rng)
-        start = uniform_on_sphere((d,), rng)
-        plain.append(online_sgd(start, teacher.sample, oracle, samples, step) @ teacher.signal)
+        start = uniform_on_sphere((1, d), rng)
+        plain.append(online_sgd(start, teacher.sample, oracle, samples, steps)[0] @ teacher.signal)
     rngs = [generator(seed) for seed in range(1, 2001)]
-    first, last = online_sgd_alignments(link, oracle, d, samples, np.array([step]), rngs)
+    first, last = online_sgd_alignments(link, oracle, d, samples, steps, rngs)
     assert_same_mean(np.square(plain), last[:, 0] ** 2, sigmas=3.5)
     assert np.mean(first**2) == pytest.approx(1 / d, rel=0.1)
     assert np.mean(last**2) > 2 / d
 
 
 def test_partial_trace_contracts_the_full_hermite_tensor(rng):
-    link, found = analysed("poster")
+    link, spectrum = analysed("poster")
     z, eye = normals((300, 4), rng), np.eye(4)
     y = link(z[:, 0], rng)
-    t = found.zeta(4, y)
+    t = spectrum.zeta(4, y)
     second = np.einsum("n,ni,nj->ij", t, z, z)
     tensor = np.einsum("n,ni,nj,nk,nl->ijkl", t, z, z, z, z)
     for pair in ("ij,kl", "ik,jl", "il,jk"):
         for a, b in [(second, -eye), (-eye, second), (t.sum() * eye, eye)]:
             tensor += np.einsum(f"{pair}->ijkl", a, b)
     expected = np.linalg.eigh(np.einsum("ijkk->ij", tensor))[1][:, -1]
-    estimate = partial_trace(lambda _: (z, y), modified_loss(found), 4, 300, rng)
+    estimate = partial_trace(lambda _: (z, y), modified_loss(spectrum), 4, 300, rng)
     assert abs(estimate @ expected) == pytest.approx(1, abs=1e-5)
 
 
 @pytest.mark.parametrize("s", [1, 2, 3, 4])
 def test_partial_trace_learns_from_exactly_its_samples(s, rng):
-    link, found = analysed("wedge", s)
+    link, spectrum = analysed("wedge", s)
     teacher, counts = Teacher(uniform_on_sphere((24,), rng), link, rng), []
 
     def sample(count):
         counts.append(count)
         return teacher.sample(count)
 
-    assert abs(partial_trace(sample, modified_loss(found), 24, 30_001, rng) @ teacher.signal) > 0.95
+    assert abs(partial_trace(sample, modified_loss(spectrum), 24, 30_001, rng) @ teacher.signal) > 0.95
     assert sum(counts) == 30_001
 
 

@@ -2,8 +2,10 @@ import json
 
 import pytest
 
-from singleindex import read_log, train
+from singleindex import methods, read_log, train
 from singleindex.cli import main
+from singleindex.experiments.settings import SETTINGS
+from singleindex.methods.parts.oracle_kinds import KINDS
 
 
 @pytest.fixture
@@ -18,10 +20,22 @@ def command(capsys, tmp_path, monkeypatch):
 
 
 def test_exponents(command):
-    found = json.loads(command("exponents x**2*exp(-x**2) --json").out)
-    assert list(found) == ["generative", "information", "lambda2"]
-    assert found["lambda2"][3] == pytest.approx(0.23, abs=0.005)
+    result = json.loads(command("exponents x**2*exp(-x**2) --json").out)
+    assert list(result) == ["generative", "information", "lambda2"]
+    assert result["lambda2"][3] == pytest.approx(0.23, abs=0.005)
     assert "s* = 2" in command("exponents -x**2 --noise 0.1").out
+    assert "k* = 5" in command("exponents gap --s 3 --information 5").out
+    assert "cheapest degree at d = 100: 2" in command("exponents x**2+0.005*x --d 100").out
+
+
+def test_every_setting_is_a_flag(command, capsys):
+    with pytest.raises(SystemExit):
+        command("train --help")
+    text = capsys.readouterr().out
+    assert all(f"--{key.replace('_', '-')}" in text for key in SETTINGS)
+    assert all(name in text for name in [*KINDS, *methods.names()])
+    command("train --s 2 --d 20 --n 10 --runs 1 --flip-sign --out a.parquet")
+    assert read_log("a.parquet").attrs["settings"]["flip_sign"] is True
 
 
 def test_train_writes_the_log_that_the_library_returns(command):
@@ -30,7 +44,7 @@ def test_train_writes_the_log_that_the_library_returns(command):
     )
     log = read_log("a.parquet")
     assert log.equals(train(link="wedge", s=2, d=20, n=1000, runs=3, steps=4, perturb=False))
-    assert list(log) == ["n", "run", "step", "neuron", "alignment"]
+    assert list(log) == ["n", "run", "step", "neuron", "alignment", "samples"]
     assert len(log) == len(log.drop_duplicates(["n", "run", "step", "neuron"])) == 3 * 5 * 16
     assert log["alignment"].min() < -0.9 < 0.9 < log["alignment"].max()
     assert log.attrs["settings"]["perturb"] is False
@@ -42,8 +56,11 @@ def test_a_warning_is_one_line(command):
 
 
 def test_predict_and_check(command):
-    found = json.loads(command("predict --link wedge --s 4 --d 256 --no-perturb --json").out)
-    assert found == {"n_star": pytest.approx(9.3e5, rel=0.1)}
+    result = json.loads(command("predict --link wedge --s 4 --d 256 --no-perturb --json").out)
+    assert result == pytest.approx({"n_star": 9.3e5, "total_samples": 16 * 9.3e5}, rel=0.1)
+    sparse = command("predict --s 2 --k 4 --d 128 --prior flat")
+    assert "for the first step" in sparse.out
+    assert "first step" in sparse.err
     assert "high-pass: no" in command("check --link poster --oracle batch_reuse").out
     assert "d^2 with perturbation" in command("check --link poster --oracle modified_loss").out
 
@@ -70,6 +87,7 @@ def test_plan_trains_nothing_and_init_overwrites_nothing(command, tmp_path):
         ("train --s 2 --d 20 --n 1e9 --out .", "cannot write"),
         ("train --s 2 --d 20 --n 10 --no-perturb --replicas 3", "needs perturbation"),
         ("predict --s 2 --d 20 --oracle batch_reuse", "is predicted for"),
+        ("predict --s 2 --d 1e9 --k 5000", "past the limit of 4,096"),
         ("plan nothing.yaml", "cannot be read"),
     ],
 )

@@ -4,8 +4,8 @@ import pytest
 from helpers import ROOT
 
 from singleindex import InputError
-from singleindex.experiments.config import read_config, single_cell
-from singleindex.workflow.plan import Plan
+from singleindex.experiments.config import read_config
+from singleindex.experiments.sweeps import single_cell
 
 CLEAN = """\
 seed: 1
@@ -59,9 +59,8 @@ def sweep(text):
     ],
 )
 def test_configs_as_people_type_them(read, clean, typed):
-    expected, found = read(CLEAN).entries, read(CLEAN.replace(clean, typed)).entries
-    assert found == expected
-    assert found[0].cell.name == expected[0].cell.name
+    (expected,), (entry,) = read(CLEAN).entries, read(CLEAN.replace(clean, typed)).entries
+    assert (entry.cell, entry.cell.name, entry.changed) == (expected.cell, expected.cell.name, {"noise"})
 
 
 def test_utf16(read):
@@ -101,6 +100,14 @@ def test_utf16(read):
         (sweep("s: 2, d: 8, sampler: projected"), "needs d > neurons + 1"),
         (sweep("s: 2, d: 64, sampler: projected, replicas: 4"), "cannot serve literal replicas"),
         (sweep("s: 5, d: 8, oracle: partial_trace"), "needs s* ≤ 4"),
+        (sweep("s: 2, d: 8, method: netwrk"), "did you mean 'network'"),
+        (sweep("s: 2, d: 8, method: online_sgd, eta: 2"), "has no such setting"),
+        (sweep("s: 2, d: 8, k: 2, method: online_sgd"), "no sparse version"),
+        (sweep("s: 2, d: 8, method: none.py:f"), "cannot read"),
+        (sweep("s: 2, d: 8, options: {beta: 1}"), "unknown option"),
+        (sweep("s: 2, d: 8, options: [1]"), "expected the form"),
+        (sweep("link: gap, s: 3, d: 8"), "information"),
+        (sweep("link: gap, s: 3, information: 3, d: 8"), "information"),
         (sweep("s: 2, d: 1e7"), "past the limit of 1,000,000"),
         (sweep("s: 2, d: 1e4, k: 2"), "past the limit of 8,192"),
         (sweep("s: 2, d: 8, budget: 1e20"), "budget: 1e+20 is past the limit"),
@@ -116,14 +123,14 @@ def test_bad_configs(read, text, message):
 
 def test_a_setting_goes_where_it_applies(read):
     text = sweep("link: [wedge, hermite3], s: [2, 4], d: 20, perturb: [true, false], replicas: 4")
-    cells = {(e.cell.link, e.cell.s, e.cell.replicas) for e in read(text).entries}
+    cells = {(e.cell.task.link, e.cell.task.s, e.cell.learner.replicas) for e in read(text).entries}
     links = [("wedge", 2), ("wedge", 4), ("hermite3", 1)]
     assert cells == {(*link, replicas) for link in links for replicas in (4, None)}
 
 
 def test_d_tied_to_k(read):
     entries = read(sweep("s: 2, k: [2, 3], d: 8k²")).entries
-    assert [(e.cell.k, e.cell.d, e.cell.prior) for e in entries] == [
+    assert [(e.cell.task.k, e.cell.task.d, e.cell.task.prior) for e in entries] == [
         (2, 32, "uniform"),
         (3, 72, "uniform"),
     ]
@@ -136,7 +143,7 @@ def test_k_over_root_d_warns():
 
 def test_agnostic_asks_for_a_quarter_on_even_binary_links():
     cells = [single_cell({"s": s, "d": 20, "oracle": "agnostic"}) for s in (3, 4)]
-    assert [cell.success_fraction for cell in cells] == [0.5, 0.25]
+    assert [cell.measurement.success_fraction for cell in cells] == [0.5, 0.25]
 
 
 def test_a_broken_oracle_is_found_before_training(read, tmp_path):
@@ -149,22 +156,12 @@ def test_large_config_goes_further_than_the_default():
     def reach(path):
         furthest = {}
         for entry in read_config([path]).entries:
-            cell = entry.cell
-            if (cell.link, cell.oracle, cell.perturb) == ("wedge", "modified_loss", True):
-                key = (cell.s, bool(cell.k))
-                furthest[key] = max(furthest.get(key, 0), cell.k or cell.d)
+            task, learner = entry.cell.task, entry.cell.learner
+            if (task.link, learner.oracle, learner.perturb) == ("wedge", "modified_loss", True):
+                key = (task.s, bool(task.k))
+                furthest[key] = max(furthest.get(key, 0), task.k or task.d)
         return furthest
 
     large = reach(ROOT / "workflow/configs/large.yaml")
     for (s, sparse), size in reach(ROOT / "config.yaml").items():
         assert large[s, sparse] >= (2 if sparse else 8) * size
-
-
-def test_requests_follow_the_cell_and_the_attempt(read):
-    plan = Plan(read(sweep("s: 4, d: [32, 4096], budget: 1e12")))
-    small, large = plan.cells
-    assert (plan.group(small), plan.group(large)) == ("tiny", None)
-    assert plan.parts(small) == 1 < plan.parts(large)
-    assert plan.minutes(small, 1, "cell") < plan.minutes(large, 1, "part")
-    assert plan.minutes(large, 1, "part") < plan.minutes(large, 2, "part")
-    assert plan.megabytes(large, 1) < plan.megabytes(large, 2)

@@ -25,6 +25,8 @@ CELLS = {
     "batch_reuse": {"link": "hermite4", "oracle": "batch_reuse", **SHORT},
     "online_sgd": {"link": "tanh(x)", "oracle": "online_sgd", "d": 12},
     "partial_trace": {"s": 3, "oracle": "partial_trace", "d": 12},
+    "gap": {"link": "gap", "s": 3, "information": 5, **SHORT},
+    "own_method": {"s": 2, "method": "examples/methods.py:heavy_ball", **SHORT},
     "own": {
         "link": "examples/links.py:noisy_phase",
         "oracle": "examples/oracles.py:squashed",

@@ -1,0 +1,51 @@
+"""The tables of a config whose cells succeed exactly from a given n, with no training."""
+
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from singleindex.analysis.aggregate import aggregate
+from singleindex.analysis.columns import THEORY_COLUMNS
+from singleindex.analysis.tables import as_stored
+from singleindex.analysis.theory_curves import theory_tables
+from singleindex.experiments import snr
+from singleindex.experiments.config import read_config
+from singleindex.experiments.goals import goal_of
+from singleindex.experiments.search import Search
+from singleindex.model.scores import Run
+
+
+def entries_of(sweeps, folder):
+    (folder / "config.yaml").write_text(f"sweeps: {sweeps}", encoding="utf-8")
+    return read_config([folder / "config.yaml"]).entries
+
+
+def sharp_runs(cell, n_star, n_first=None):
+    """The search's runs. A sparse cell's first step succeeds from `n_first`."""
+    steps, neurons = cell.learner.steps, min(cell.learner.neurons, 16)
+
+    def train(n, numbers):
+        scores = np.full((steps + 1, neurons), 0.9 * (n >= n_star), np.float32)
+        scores[0] = 0
+        if n_first:
+            scores[1] = 0.9 * (n >= n_first)
+        sparse = (scores, 2.0) if cell.task.k else ()
+        return [Run(scores, n * np.arange(steps + 1), *sparse) for _ in numbers]
+
+    return Search(goal_of(cell), train, cell.task.d).finish()
+
+
+def tables_of(sweeps, n_star, folder, n_first=lambda cell: None, theory=False):
+    """As they would read back from disk. A cell whose `n_star` is None fails."""
+
+    def runs_of(cell):
+        size = n_star(cell)
+        return size and sharp_runs(cell, size, n_first(cell))
+
+    entries = entries_of(sweeps, folder)
+    tables = aggregate(entries, runs_of)
+    empty = partial(pd.DataFrame, dtype=float)
+    tables |= {"snr": empty(columns=snr.COLUMNS), "theory": empty(columns=THEORY_COLUMNS)}
+    tables |= theory_tables(entries) if theory else {}
+    return {name: as_stored(table) for name, table in tables.items()}
