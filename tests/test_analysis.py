@@ -67,7 +67,9 @@ def test_total_samples_lie_between_the_two_nearest_counts():
 
 def test_the_first_step_has_its_own_threshold_and_the_only_sparse_prediction(tmp_path):
     sweeps = "[{name: a, s: 2, k: 2, d: 32, steps: [1, 3], runs: 2}]"
-    one, three = tables_of(sweeps, lambda _: 100, tmp_path, lambda _: 400)["thresholds"].itertuples()
+    one, three = tables_of(sweeps, lambda _: 100, tmp_path, lambda _: 400)[
+        "thresholds"
+    ].itertuples()
     assert (three.n_star, three.n_first, one.n_star) == pytest.approx((100, 400, 400), 0.05)
     assert three.n_first_low <= 400 <= three.n_first_high
     theory = predict(s=2, k=2, d=32, steps=1)
@@ -105,7 +107,9 @@ def test_a_ratio_is_taken_at_the_largest_shared_dimension(tmp_path):
                  {name: c, s: 4, d: [20, 40], oracle: agnostic, runs: 2}]"""
     tables = tables_of(sweeps, lambda c: c.task.d ** (2 if c.learner.perturb else 3), tmp_path)
     (row,) = comparisons(tables).itertuples()
-    assert row.comparison.startswith("wedge 3, d = 40: label transform, unperturbed (told the link)")
+    assert row.comparison.startswith(
+        "wedge 3, d = 40: label transform, unperturbed (told the link)"
+    )
     assert row.ratio == pytest.approx(40, 0.07)
 
 

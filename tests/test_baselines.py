@@ -49,7 +49,9 @@ def test_partial_trace_learns_from_exactly_its_samples(s, rng):
         counts.append(count)
         return teacher.sample(count)
 
-    assert abs(partial_trace(sample, modified_loss(spectrum), 24, 30_001, rng) @ teacher.signal) > 0.95
+    assert (
+        abs(partial_trace(sample, modified_loss(spectrum), 24, 30_001, rng) @ teacher.signal) > 0.95
+    )
     assert sum(counts) == 30_001
 
 

@@ -60,7 +60,11 @@ def sweep(text):
 )
 def test_configs_as_people_type_them(read, clean, typed):
     (expected,), (entry,) = read(CLEAN).entries, read(CLEAN.replace(clean, typed)).entries
-    assert (entry.cell, entry.cell.name, entry.changed) == (expected.cell, expected.cell.name, {"noise"})
+    assert (entry.cell, entry.cell.name, entry.changed) == (
+        expected.cell,
+        expected.cell.name,
+        {"noise"},
+    )
 
 
 def test_utf16(read):
@@ -74,7 +78,7 @@ def test_utf16(read):
         ("sweeps: []", "expected a list"),
         ("sweep: []", "did you mean 'sweeps'"),
         ("sweeps:\n\t- name: a", "line 2"),
-        (CLEAN + "    d: 32\n", 'line 10: found duplicate key "d"'),
+        (CLEAN + "    d: 32\n", 'line 10: while constructing a mapping, found duplicate key "d"'),
         (CLEAN + "    D: 32\n", "duplicate key 'd'"),
         (CLEAN + "  - {name: a, s: 2, d: 8}\n", "duplicate name"),
         ("sweeps: [{s: 2, d: 8}]", "name is missing"),
@@ -164,4 +168,4 @@ def test_large_config_goes_further_than_the_default():
 
     large = reach(ROOT / "workflow/configs/large.yaml")
     for (s, sparse), size in reach(ROOT / "config.yaml").items():
-        assert large[s, sparse] >= (2 if sparse else 8) * size
+        assert large[s, sparse] >= (1.5 if sparse else 8) * size

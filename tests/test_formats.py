@@ -2,13 +2,15 @@
 
 import json
 
+import pandas as pd
 import pyarrow.parquet as pq
 import pytest
 from helpers import ROOT
+from matplotlib.figure import Figure
 
-from singleindex import InputError, read_log
-from singleindex.analysis import selection
-from singleindex.analysis.tables import read_table
+from singleindex import InputError, read_log, read_results
+from singleindex.analysis.tables import Folder
+from singleindex.plots.catalogue import fillable
 from singleindex.plots.draw import draw
 
 FORMAT_1 = ROOT / "tests/formats/1"
@@ -22,15 +24,31 @@ def test_format_1_logs(name, rows, columns):
     assert (log.attrs["format_version"], log.attrs["settings"]["d"]) == (1, 9)
 
 
-def test_format_1_tables_open_whole_and_draw(tmp_path):
-    for path in FORMAT_1.glob("*.csv"):
-        header, *rows = path.read_text().splitlines()
-        table = read_table(path)
-        assert len(table) == len(rows)
-        assert set(header.split(",")) <= set(table)
-    for name in selection.fillable(read_table(FORMAT_1 / "thresholds.csv")):
+@pytest.mark.parametrize("folder", sorted(FORMAT_1.parent.iterdir()), ids=lambda path: path.name)
+def test_tables_open_whole(folder):
+    tables = Folder(folder)
+    assert {"thresholds", "slopes", "claims"} < set(tables)
+    for name, table in tables.items():
+        plain = pd.read_csv(folder / f"{name}.csv")
+        assert len(table) == len(plain)
+        assert set(plain) <= set(table)
+        numbers = list(plain.select_dtypes("number").dropna(axis="columns", how="all"))
+        assert table[numbers].astype(float).equals(plain[numbers].astype(float))
+
+
+def test_format_1_tables_draw(tmp_path):
+    names = fillable(Folder(FORMAT_1))
+    assert len(names) >= 10
+    for name in names:
         draw(name, FORMAT_1, tmp_path)
-    assert len(list(tmp_path.glob("*.pdf"))) == 10
+    assert len(list(tmp_path.glob("*.pdf"))) == len(names)
+
+
+def test_format_1_results_name_their_methods_and_plot():
+    results = read_results(FORMAT_1)
+    methods = results.thresholds.groupby("oracle")["method"].unique().map(list).to_dict()
+    assert methods == {"modified_loss": ["network"], "partial_trace": ["partial_trace"]}
+    assert results.plot(Figure().subplots()).lines
 
 
 def test_a_later_format_is_refused(tmp_path):

@@ -30,7 +30,9 @@ def test_measure_gives_the_workflows_tables_and_writes_nothing(tmp_path, monkeyp
     stored, names = read_results(tmp_path), ["link", "method", "cell", "series"]
     for ours, theirs in [(result.thresholds, stored.thresholds), (result.slopes, stored.slopes)]:
         assert list(ours) == list(theirs)
-        pd.testing.assert_frame_equal(*(t.drop(columns=names, errors="ignore") for t in (ours, theirs)))
+        pd.testing.assert_frame_equal(
+            *(t.drop(columns=names, errors="ignore") for t in (ours, theirs))
+        )
     assert result.thresholds["method"].tolist() == ["network"] * 2 + ["spectral"] * 2
     assert (result.thresholds["status"] == "ok").all()
 
@@ -88,7 +90,12 @@ def test_held_out_predictions_are_still_the_theorys():
 
 @pytest.mark.parametrize(
     ("function", "keys"),
-    [(measure, "method options budget"), (train, "flip_sign"), (predict, "prior"), (check, "degree")],
+    [
+        (measure, "method options budget"),
+        (train, "flip_sign"),
+        (predict, "prior"),
+        (check, "degree"),
+    ],
 )
 def test_docstrings_list_the_settings(function, keys):
     assert all(f"\n    {key}: " in inspect.getdoc(function) for key in keys.split())

@@ -87,7 +87,11 @@ def row_of(table, statement):
 
 @pytest.mark.parametrize(
     ("excess", "rate", "bound"),
-    [(0, AGREES, NOT_CONTRADICTED), (0.7, DISAGREES, NOT_CONTRADICTED), (-0.5, DISAGREES, DISAGREES)],
+    [
+        (0, AGREES, NOT_CONTRADICTED),
+        (0.7, DISAGREES, NOT_CONTRADICTED),
+        (-0.5, DISAGREES, DISAGREES),
+    ],
 )
 def test_a_dense_method_with_the_wrong_exponent_disagrees(tmp_path, excess, rate, bound):
     def n_star(cell):  # the smallest cell is far off, and is not judged

@@ -1,4 +1,4 @@
-# Cells beyond config.yaml on which the predicted n* is checked. Compare n_star with n_theory.
+# Cells beyond config.yaml on which the predicted n* is checked. See the figure theory_check.
 seed: 0
 
 sweeps:
@@ -8,3 +8,5 @@ sweeps:
   - {name: poster, link: poster, d: [64, 128], perturb: false}
   - {name: hermite, link: [hermite3, hermite4], d: [128, 512], perturb: false}
   - {name: vanilla, link: hermite4, oracle: square_loss, d: 2048, perturb: false, runs: 8}
+  - {name: own-links, link: ["relu(x)", "x**2 > 1", "sign(abs(x) - 0.67)", "cos(3*x)"], d: 1000}
+  - {name: own-transform, link: x**2, oracle: "../../examples/oracles.py:squashed", d: [128, 1000]}
