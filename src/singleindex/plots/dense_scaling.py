@@ -1,40 +1,36 @@
-"""n* against d, one panel for each s*."""
+"""The dense theorem: n* against d, a panel for each s*."""
 
-from matplotlib.figure import Figure
+from __future__ import annotations
 
-from singleindex.analysis import selection
-from singleindex.plots import style
-from singleindex.plots.draw import Tables
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from singleindex.model import rates
+from singleindex.plots.parts.data import Data, cell_names, grouped
+from singleindex.plots.parts.words import BATCH_LABEL, axis_words, described
+
+if TYPE_CHECKING:
+    from singleindex.plots.parts.sheet import Sheet
 
 
-def plot(tables: Tables) -> Figure:
-    series = selection.dense_scaling(tables("thresholds"))
-    looks = style.looks(series)
-    exponents = sorted({one["s"] for one in series})
-    figure, panels = style.panels(len(exponents), height=2.2)
-    keys = [
-        style.point_key(f"measured, {label}", mark, full) for label, mark, full in looks.values()
-    ]
-    for s, axes in zip(exponents, panels, strict=True):
-        here, colour = [one for one in series if one["s"] == s], style.colour(s)
-        span = [int(d) for one in here for d in one.cells["d"]]
-        powers = {1.0}
-        for one in here:
-            _, marker, filled = looks[one]
-            style.points(axes, one.cells, "d", color=colour, marker=marker, filled=filled)
-            known = one.cells.dropna(subset="n_theory")
-            if len(known) > 1:
-                axes.plot(style.numbers(known["d"]), known["n_theory"], color=colour)
-                keys.append(style.line_key("predicted, no fitted constant"))
-            power = s / 2 if one["perturb"] else s - 1
-            if power > 1 and power not in powers and (end := style.last_point(one)):
-                powers.add(power)
-                shift, name = (0.4, "$d^{s^*/2}$ (SQ)") if one["perturb"] else (2.5, "$d^{s^*-1}$")
-                own = one.cells["d"].tolist()
-                style.reference(axes, own, (end[0], shift * end[1]), power, name)
-        style.reference(axes, span, (1, 0.4), 1, "$d$ (IT)")
-        style.log_axes(axes, "dimension $d$", style.BATCH_LABEL)
-        axes.set_title(f"$s^*={s}$")
-    slopes = style.line_key("reference slope, any height", ":", style.GREY)
-    style.legend(figure, [*keys, slopes, *style.bound_key(series)], columns=2)
-    return figure
+def cells(data: Data) -> set[str]:
+    return cell_names(data.theorem)
+
+
+def plot(sheet: Sheet, data: Data) -> None:
+    series = sorted(data.theorem, key=lambda member: member["s"])
+    sheet.heading, groups = described(grouped(series, lambda member: member["s"]))
+    panels = sheet.panels(len(groups), columns=2 if len(groups) in (2, 4) else 3, height=1.45)
+    for panel, group in zip(panels, groups, strict=False):
+        s = group.members[0].series["s"]
+        panel.label(group.title, axis_words("d"), BATCH_LABEL)
+        for member in group.members:
+            panel.series(member)
+            own = member.series.cells
+            panel.curve(own["d"], own["n_theory"], member.look.colour)
+        sizes = [d for member in group.members for d in member.series.cells["d"]]
+        span = np.array([min(sizes), max(sizes)], dtype=float)
+        for power in sorted({1.0, rates.rate(s)}):
+            tag = "$d$" if power == 1 else f"$d^{{{power:g}}}$"
+            panel.reference(span, span**power, tag, "n = d, and the SQ rate n = d^(s*/2)")

@@ -1,26 +1,63 @@
-"""Drawing a figure by name, as PDF and PNG."""
+"""Drawing a figure by name. The same tables give the same bytes, whatever the user's settings."""
 
-import importlib
-from collections.abc import Callable
-from functools import cache
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-import matplotlib
-import pandas as pd
-
-from singleindex.analysis.tables import read_table
+from singleindex.analysis.series import Tables
+from singleindex.analysis.tables import Folder
 from singleindex.experiments.files import replacing
-from singleindex.plots.style import RC
+from singleindex.plots import catalogue
+from singleindex.plots.parts.data import Data
+from singleindex.plots.parts.style import RC
 
-Tables = Callable[[str], pd.DataFrame]
-"""Gives a table by its name."""
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_UNDATED: dict[str, dict[str, Any]] = {
+    "pdf": {"CreationDate": None},
+    "png": {},
+    "svg": {"Date": None},
+}
 
 
-def draw(name: str, results: Path, figures: Path) -> None:
-    """Call `plots/<name>.py` on the tables in `results`. The same tables give the same bytes."""
-    module = importlib.import_module(f"singleindex.plots.{name}")
-    with matplotlib.rc_context(RC):
-        figure = module.plot(cache(lambda table: read_table(results / f"{table}.csv")))
-        for kind, metadata in [("pdf", {"CreationDate": None}), ("png", {})]:
+def draw(name: str, results: Path, figures: Path, note: str = "") -> None:
+    """Write the figure as PDF, PNG and SVG, from the tables in `results`, with `note` on it."""
+    with composed(name, Folder(results), note) as figure:
+        for kind, metadata in _UNDATED.items():
             with replacing(figures / f"{name}.{kind}") as temporary:
                 figure.savefig(temporary, format=kind, metadata=metadata)
+
+
+@contextmanager
+def composed(name: str, tables: Tables, note: str = "") -> Iterator["Figure"]:
+    """The finished figure. Our style is in force within the block."""
+    # Files need no backend, and matplotlib refuses to load if this names one that is not installed.
+    backend = os.environ.pop("MPLBACKEND", None)
+    try:
+        import matplotlib.style
+    finally:
+        if backend is not None:
+            os.environ["MPLBACKEND"] = backend
+    from singleindex.plots.parts.sheet import Sheet
+
+    module, data = catalogue.find(name), Data(tables)
+    with matplotlib.style.context(["default", RC]):
+        sheet = Sheet()
+        module.plot(sheet, data)
+        if hasattr(module, "cells"):
+            sheet.note(_missing(data, module.cells(data)))
+        sheet.note(note)
+        yield sheet.finish()
+
+
+def _missing(data: Data, shown: set[str]) -> str:
+    """The cells that leave no mark, counted."""
+    cells = data.cells[data.cells["cell"].isin(shown)]
+    blank = cells[cells[["n_star", "n_low", "n_high"]].isna().all(axis="columns")]
+    failed = int(blank["status"].eq("failed").sum())
+    counts = {"failed": failed, "ran out of budget with no bound": len(blank) - failed}
+    said = [f"{n} cell{'s' * (n > 1)} that {why}" for why, n in counts.items() if n]
+    return f"Not shown: {' and '.join(said)}." if said else ""

@@ -1,49 +1,61 @@
-"""Fitted slopes against s*: in d for the dense learner, in k for the sparse one."""
+"""Each series' slope beside its rate, with the sizes over which it was fitted."""
 
-import numpy as np
-import pandas as pd
-from matplotlib.figure import Figure
+from __future__ import annotations
 
-from singleindex.analysis import selection
-from singleindex.plots import style
-from singleindex.plots.draw import Tables
+import math
+from typing import TYPE_CHECKING, Any
+
+from singleindex.analysis.series import Series
+from singleindex.analysis.slopes import JUDGED, fitted_slope
+from singleindex.plots.parts.data import Data, cell_names
+from singleindex.plots.parts.style import INK
+from singleindex.plots.parts.words import Named, described
+
+if TYPE_CHECKING:
+    from singleindex.plots.parts.panel import Panel
+    from singleindex.plots.parts.sheet import Sheet
+
+_ROWS, _ROW_HEIGHT = 16, 0.17
+_BAR: dict[str, Any] = {"marker": "|", "markersize": 8, "markeredgewidth": 1.2, "linestyle": ""}
 
 
-def plot(tables: Tables) -> Figure:
-    everything = selection.exponents(tables("thresholds"))
-    groups = [[one for one in everything if one.sparse == sparse] for sparse in (False, True)]
-    groups = [group for group in groups if group]
-    figure, panels = style.panels(len(groups), height=2.5)
-    keys = []
-    for series, axes in zip(groups, panels, strict=True):
-        sparse, looks = series[0].sparse, style.looks(series)
-        labels = list(dict.fromkeys(label for label, _, _ in looks.values()))
-        for one, (label, marker, filled) in looks.items():
-            if sparse:
-                marker, filled = style.MARKERS[2 + labels.index(label) % 8], one["prior"] == "flat"
-            fit = pd.DataFrame([one.fit(tables("slopes"))])
-            columns = ("slope", "slope_low", "slope_high")
-            colour = style.colour(one["s"])
-            style.points(axes, fit, "s", columns, color=colour, marker=marker, filled=filled)
-            keys.append(style.point_key(f"measured, {label}", marker, filled))
+def _sparse(data: Data) -> list[Series]:
+    """After the first step, as the theorem is judged, unless the method has no such step."""
+    stepless = [series for series in data.last_steps("k") if not series["first_series"]]
+    return [series for series in data.first_steps if series.axis == "k"] + stepless
 
-        s = np.arange(1, max(3, *(one["s"] for one in series)) + 1)
-        if sparse:
-            lines = [(s, "-", "$s^*$")]
-        else:
-            lines = [
-                (np.maximum(1, s / 2), "-", "$s^*/2$"),
-                (np.maximum(1, s - 1), "--", "$s^*-1$"),
-            ]
-        for power, dashes, name in lines:
-            axes.plot(s, power, dashes, color=style.GREY, zorder=1)
-            axes.annotate(name, (s[-1] + 0.25, power[-1]), color=style.GREY, va="center")
-        axis = "k" if sparse else "d"
-        axes.set(xticks=s, xlim=(0.6, s[-1] * 1.17), xlabel="generative exponent $s^*$")
-        axes.set(ylabel=f"slope of $\\log n^*$ in $\\log {axis}$", ylim=(0, None))
-        axes.set_title("$k$-sparse signal" if sparse else "dense signal")
-    keys.append(style.line_key("the paper's rate", color=style.GREY))
-    if not groups[0][0].sparse:
-        keys.append(style.line_key("rate without perturbation", "--", style.GREY))
-    style.legend(figure, keys, columns=3)
-    return figure
+
+def cells(data: Data) -> set[str]:
+    return cell_names(data.theorem + _sparse(data))
+
+
+def plot(sheet: Sheet, data: Data) -> None:
+    groups = []
+    for kind in filter(None, [data.theorem, _sparse(data)]):
+        kind = sorted(kind, key=lambda series: series["s"])
+        for start in range(0, len(kind), _ROWS):
+            groups.append(described([kind[start : start + _ROWS]], unsaid=["s"]))
+    rows = max(3, *(len(group.members) for _, (group,) in groups))
+    panels = sheet.panels(len(groups), height=rows * _ROW_HEIGHT + 0.1)
+    for panel, (heading, (group,)) in zip(panels, groups, strict=False):
+        first = group.members[0].series
+        step = ", first step" if first.id == first["first_series"] else ""
+        title = ", ".join(filter(None, [group.title, heading]))
+        panel.label(title, f"slope of n* in {first.axis}{step}", "")
+        panel.axes.set(xscale="linear", yscale="linear", ylim=(len(group.members) - 0.4, -0.6))
+        for row, member in enumerate(group.members):
+            _draw_row(panel, row, member, data)
+        panel.axes.tick_params(axis="y", length=0)
+
+
+def _draw_row(panel: Panel, row: int, member: Named, data: Data) -> None:
+    series, axis = member.series, member.series.axis
+    judged = series.measured.tail(JUDGED)
+    span = f"{axis} = {judged[axis].min()}–{judged[axis].max()}" if len(judged) > 1 else "no fit"
+    panel.yticks[row] = f"s* = {series['s']}, {span}"
+    panel.names[member.label] = member.look
+    panel.interval(row, fitted_slope(judged, axis), member.look)
+    if math.isfinite(rate := data.rate(series)):
+        panel.axes.plot([rate], [row], color=INK, zorder=3, **_BAR)
+        panel.key("predicted rate at large size", **_BAR)
+    panel.axes.axhline(row, color="#EEEEEE", linewidth=0.5, zorder=0)

@@ -1,34 +1,44 @@
-"""The predicted n* and its local slope, out to d = 10⁶."""
+"""How the predicted slope of n* nears its rate as d grows, on wedges."""
 
-from matplotlib.figure import Figure
+from __future__ import annotations
 
-from singleindex.analysis import selection
-from singleindex.plots import style
-from singleindex.plots.draw import Tables
+from typing import TYPE_CHECKING
+
+from singleindex.model import rates
+from singleindex.plots.parts.data import Data, cell_names, read_off
+from singleindex.plots.parts.style import exponent_look
+from singleindex.plots.parts.words import axis_words, learner_words
+
+if TYPE_CHECKING:
+    from singleindex.plots.parts.sheet import Sheet
+
+NEEDS = ("theory",)
+
+_FAR = 2**20
 
 
-def plot(tables: Tables) -> Figure:
-    figure, (values, slopes) = style.panels(2, height=2.6)
-    keys = []
-    for (s, perturb), rows in tables("predictions").groupby(["s", "perturb"]):
-        colour, dashes, d = style.colour(s), "-" if perturb else "--", style.numbers(rows["d"])
-        values.plot(d, rows["n_theory"], dashes, color=colour)
-        slopes.plot(d, rows["local_slope"], dashes, color=colour)
-        slopes.axhline(max(1, s / 2 if perturb else s - 1), ls=":", color=style.GREY, zorder=1)
-        keys.append(style.line_key(f"$s^*={s}$", color=colour))
-    for one in selection.dense_scaling(tables("thresholds")):
-        if one["variant"] == "":
-            style.points(
-                values, one.cells, "d", color=style.colour(one["s"]), filled=one["perturb"]
-            )
-    values.set(xscale="log", yscale="log", xlabel="dimension $d$", ylabel=style.BATCH_LABEL)
-    slopes.set(xscale="log", xlabel="dimension $d$", ylabel="predicted local slope of $n^*$")
-    keys += [
-        style.line_key("predicted, perturbed"),
-        style.line_key("predicted, unperturbed", "--"),
-        style.line_key("asymptotic exponent", ":", style.GREY),
-        style.point_key("measured, perturbed"),
-        style.point_key("measured, unperturbed", filled=False),
-    ]
-    style.legend(figure, keys)
-    return figure
+def cells(data: Data) -> set[str]:
+    return cell_names(data.wedges)
+
+
+def plot(sheet: Sheet, data: Data) -> None:
+    table, sheet.heading = data["predictions"], "wedge links"
+    kinds = sorted({series["perturb"] for series in data.wedges}, reverse=True)
+    for panel, perturb in zip(sheet.panels(len(kinds), height=2.2), kinds, strict=True):
+        here = sorted((s for s in data.wedges if s["perturb"] == perturb), key=lambda s: s["s"])
+        panel.label(learner_words(here[0]), axis_words("d"), "local slope of the predicted n*")
+        panel.axes.set(yscale="linear", ymargin=0.09)
+        rows = table[(table["perturb"] == perturb) & (table["d"] <= _FAR)]
+        for series in here:
+            look, curve = exponent_look(series["s"]), rows[rows["s"] == series["s"]]
+            panel.curve(curve["d"], curve["local_slope"], look.colour)
+            sizes = series.cells["d"].iloc[[0, -1]]
+            trained = sorted({*sizes, *curve["d"][curve["d"].between(*sizes)]})
+            slopes = read_off(curve, "d", "local_slope", trained)
+            thick = {"linewidth": 3, "solid_capstyle": "butt"}
+            panel.curve(trained, slopes, look.colour, "predicted, where cells were run", **thick)
+            for end in curve.tail(1).itertuples():
+                panel.tag(end.d, end.local_slope, f"s* = {end.s}", look.colour)
+        for rate in {rates.rate(series["s"], perturb) for series in here} if len(rows) else ():
+            span = rows["d"].agg(["min", "max"])
+            panel.reference(span, [rate, rate], kind="the rate: s*/2, or s* − 1 unperturbed")

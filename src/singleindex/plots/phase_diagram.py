@@ -1,35 +1,65 @@
 """Final alignment over (d, n) on the poster's link."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import numpy as np
-from matplotlib.figure import Figure
 
-from singleindex.analysis import selection
+from singleindex import methods
+from singleindex.analysis.series import Series, all_series
+from singleindex.model import rates
 from singleindex.model.arrays import Array
-from singleindex.plots import style
-from singleindex.plots.draw import Tables
+from singleindex.model.links import POSTER
+from singleindex.plots.parts.data import BATCH, TRANSFORM, Data, cell_names, numbers
+from singleindex.plots.parts.style import INK, REFERENCE, Look
+from singleindex.plots.parts.words import axis_words, described
+
+if TYPE_CHECKING:
+    from singleindex.plots.parts.sheet import Sheet
 
 
-def plot(tables: Tables) -> Figure:
-    (series,) = selection.phase_diagram(tables("thresholds"))
-    figure, (axes,) = style.panels(1, height=2.8)
-    d, curves = style.numbers(series.cells["d"]), tables("curves")
+def _series(data: Data) -> list[Series]:
+    """One of the network's, the paper's if it was run, as far as its longest sweep goes."""
+    series = [s for s in data.dense if s.matches(link=POSTER, method=methods.DEFAULT)]
+    series.sort(key=lambda s: (not s.matches(**TRANSFORM, perturb=True), len(s.rules)))
+    if not series:
+        return []
+    members = data["series"][data["series"]["series"] == series[0].id]
+    longest = members[members["sweep"] == members["sweep"].value_counts().idxmax()]
+    return all_series({"thresholds": data["thresholds"], "series": longest})
+
+
+def cells(data: Data) -> set[str]:
+    return cell_names(_series(data))
+
+
+def plot(sheet: Sheet, data: Data) -> None:
+    (series,), (panel,) = _series(data), sheet.panels(1, height=2.1)
+    link, (group,) = described([[series]])
+    sheet.heading = f"{link}\n{group.members[0].label}"
+    panel.label("", axis_words("d"), "batch size n")
+    axes, curves, d = panel.axes, data["curves"], numbers(series.cells["d"])
     columns = _edges(d)
-    for i, name in enumerate(series.cells["cell"]):
-        curve = curves[curves["cell"] == name]
-        rows, alignment = _edges(style.numbers(curve["n"])), curve[["mean_alignment"]].to_numpy()
-        mesh = axes.pcolormesh(columns[i : i + 2], rows, alignment, vmin=0, vmax=1, cmap="cividis")
-        mesh.set_edgecolor("face")
-    figure.colorbar(mesh, ax=axes, label=r"mean final $|\langle\theta,\theta^*\rangle|$")
-    style.points(axes, series.cells, "d", color="black", filled=False)
-    if end := style.last_point(series):
-        axes.plot(d, end[1] * (d / end[0]) ** 2, ":", color="black", linewidth=1.3)
-    style.log_axes(axes, "dimension $d$", "batch size $n$")
-    axes.set_title(
-        f"{style.link_label(series['link'], series['s'])}, {style.plain(series['oracle'])}"
-    )
-    keys = [style.point_key("measured $n^*$", filled=False), style.line_key("slope 2", ":")]
-    style.legend(figure, [*keys, *style.bound_key([series])])
-    return figure
+    for place, name in enumerate(series.cells["cell"]):
+        if len(curve := curves[curves["cell"] == name].sort_values("n")):
+            tiles = columns[place : place + 2], _edges(numbers(curve["n"]))
+            mesh = axes.pcolormesh(
+                *tiles, curve[["mean_alignment"]], vmin=0, vmax=1, cmap="cividis"
+            )
+            mesh.set(edgecolor="face", linewidth=0.2)
+    if not axes.collections:
+        return panel.say("No cell was trained.")
+    axes.set(xlim=columns[[0, -1]], ylim=axes.dataLim.intervaly)
+    bar = axes.inset_axes((1.04, 0, 0.05, 1))
+    sheet.figure.colorbar(mesh, cax=bar, label="mean final alignment")
+    kind = "measured n*, 95% interval"
+    panel.points(d, series.cells[list(BATCH)], Look(INK, filled=False), False, kind)
+    for end in series.measured.tail(1).itertuples():
+        rate = rates.rate(series["s"])
+        (line,) = axes.plot(columns, end.n_star * (columns / end.d) ** rate, **REFERENCE)
+        line.set(color="white", linewidth=1)
+        panel.key(f"slope {rate:g}", **REFERENCE)
 
 
 def _edges(centres: Array) -> Array:

@@ -1,46 +1,110 @@
-"""n* against k for each prior, and against the effective sparsity."""
+"""The sparse theorem: n* against k, its local slope, and the one law for the first step."""
 
-from functools import partial
+from __future__ import annotations
 
-from matplotlib.figure import Figure
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
-from singleindex.analysis import selection
-from singleindex.plots import style
-from singleindex.plots.draw import Tables
+import numpy as np
+import pandas as pd
 
-_FIRST_STEP = ("n_first", "n_first_low", "n_first_high")
+from singleindex.analysis.series import Series
+from singleindex.plots.parts.data import BATCH, Data, cell_names, grouped, read_off
+from singleindex.plots.parts.words import BATCH_LABEL, MEASURED, Group, Named, axis_words, described
+
+if TYPE_CHECKING:
+    from singleindex.plots.parts.panel import Panel
+    from singleindex.plots.parts.sheet import Sheet
+
+NEEDS = ("theory",)
+
+_BEYOND = 2  # curves run to this many times the largest k that was measured
+_LAW_BEYOND = 100
+_MOST_TOGETHER = 12
+_LAW = "The law: n = 2k ln(d/k) / (s* λ² m^(s*−1)), with m the median largest square in θ*."
 
 
-def plot(tables: Tables) -> Figure:
-    series = selection.sparse_scaling(tables("thresholds"))
-    priors, looks = sorted({one["prior"] for one in series}), style.looks(series)
-    figure, (*panels, raw, scaled) = style.panels(len(priors) + 2, columns=2, height=2.5)
-    keys = [style.line_key(f"$s^*={one['s']}$", color=style.colour(one["s"])) for one in series]
-    for one, (label, marker, _) in looks.items():
-        axes, cells = panels[priors.index(one["prior"])], one.cells
-        points = partial(style.points, color=style.colour(one["s"]), marker=marker)
-        points(axes, cells, "k", _FIRST_STEP, filled=False)
-        points(axes, cells, "k")
-        points(raw, cells, "effective_sparsity")
-        per_entry = {name: cells[name] / cells["k"] for name in style.N_STAR}
-        points(scaled, cells.assign(**per_entry), "effective_sparsity")
-        keys.append(style.point_key(f"{label}, last step", marker))
-        keys.append(style.point_key(f"{label}, first step", marker, filled=False))
+def _first_steps(data: Data) -> list[Series]:
+    return [series for series in data.first_steps if series.axis == "k"]
 
-    for prior, axes in zip(priors, panels, strict=True):
-        here = [one for one in series if one["prior"] == prior]
-        for s, one in {one["s"]: one for one in here}.items():
-            known = one.cells.dropna(subset="n_star")
-            if len(known):
-                start = (known["k"].iloc[0], known["n_star"].iloc[0])
-                style.reference(axes, one.cells["k"].tolist(), start, s, f"$k^{s}$")
-        ticks = [int(k) for one in here for k in one.cells["k"]]
-        style.log_axes(axes, "sparsity $k$", style.BATCH_LABEL, ticks)
-        axes.set_title("flat prior" if prior == "flat" else "uniform prior (the poster's)")
-    for axes, label in [(raw, style.BATCH_LABEL), (scaled, "$n^*/k$")]:
-        style.log_axes(axes, r"effective sparsity, median $1/\|\theta^*\|_\infty^2$", label)
-    for axes in panels:
-        axes.sharey(raw)
-    bound = style.line_key("slope of the SQ bound", ":", style.GREY)
-    style.legend(figure, [*keys, bound, *style.bound_key(series)])
-    return figure
+
+def cells(data: Data) -> set[str]:
+    return cell_names(_first_steps(data) + data.last_steps("k"))
+
+
+def _by_prior(series: list[Series]) -> list[list[Series]]:
+    ordered = sorted(series, key=lambda member: (member["prior"], member["s"]))
+    return grouped(ordered, lambda member: member["prior"])
+
+
+def plot(sheet: Sheet, data: Data) -> None:
+    first, last = _by_prior(_first_steps(data)), _by_prior(data.last_steps("k"))
+    sheet.heading, groups = described(first + last, by_exponent=True)
+    firsts, lasts = groups[: len(first)], groups[len(first) :]
+    predicted = [m for group in firsts for m in group.members if len(m.series.theory(data.tables))]
+    together = 0 < len(predicted) <= _MOST_TOGETHER and all(
+        len({member.look for member in predicted if member.label == label}) == 1
+        for label in {member.label for member in predicted}
+    )
+    panels = sheet.panels(len(groups) + 2 * together, height=1.55)
+    unused = iter(panels)
+    for group, panel in zip(firsts, unused, strict=False):
+        _draw_scaling(panel, group, "first step")
+        largest = max(member.series.cells["k"].max() for member in group.members)
+        for member in group.members:
+            curve = data.prediction(member.series, _BEYOND * largest)
+            _draw_curve(panel, member, curve["k"], curve["n_theory"])
+    for draw, panel in zip([_draw_slopes, _draw_law] * together, unused, strict=False):
+        draw(panel, predicted, data)
+    for group, panel in zip(lasts, unused, strict=False):
+        _draw_scaling(panel, group, "last step")
+    sheet.share_y([panel for panel in panels if panel.ylabel == BATCH_LABEL])
+    sheet.note(_LAW if together else "")
+
+
+def _draw_points(panel: Panel, member: Named, x: object, joined: bool) -> None:
+    """The flat prior's markers are filled, and the uniform one's open."""
+    prior = member.series["prior"]
+    look, kind = replace(member.look, filled=prior == "flat"), f"{prior} prior: {MEASURED}"
+    panel.names[member.label] = member.look
+    panel.points(x, member.series.cells[list(BATCH)], look, joined, kind)
+
+
+def _draw_curve(panel: Panel, member: Named, x: object, y: object) -> None:
+    prior = member.series["prior"]
+    dashes = "-" if prior == "flat" else (0, (4, 1))
+    panel.names[member.label] = member.look
+    panel.curve(x, y, member.look.colour, f"{prior} prior: predicted", linestyle=dashes)
+
+
+def _draw_scaling(panel: Panel, group: Group, step: str) -> None:
+    panel.label(", ".join(filter(None, [group.title, step])), axis_words("k"), BATCH_LABEL)
+    for member in group.members:
+        _draw_points(panel, member, member.series.cells["k"], joined=True)
+
+
+def _draw_slopes(panel: Panel, members: list[Named], data: Data) -> None:
+    panel.label("first step, far out in k", axis_words("k"), "predicted local slope")
+    panel.axes.set_yscale("linear")
+    curves = [data.prediction(member.series) for member in members]
+    for member, curve in zip(members, curves, strict=True):
+        _draw_curve(panel, member, curve["k"], curve["local_slope"])
+    span = [min(curve["k"].min() for curve in curves), max(curve["k"].max() for curve in curves)]
+    for s in sorted({member.series["s"] for member in members}):
+        panel.reference(span, [s, s], f"$k^{{{s}}}$")
+
+
+def _draw_law(panel: Panel, members: list[Named], data: Data) -> None:
+    panel.label("first step, against one law", "n by the law", "n*")
+    curves = [data.prediction(member.series) for member in members]
+    laws = [
+        read_off(curve, "k", "law_theory", member.series.cells["k"])
+        for member, curve in zip(members, curves, strict=True)
+    ]
+    known = pd.Series(np.concatenate(laws))
+    span = [known.min(), _LAW_BEYOND * known.max()]
+    for member, curve, law in zip(members, curves, laws, strict=True):
+        near = curve[curve["law_theory"] <= span[1]]
+        _draw_curve(panel, member, near["law_theory"], near["n_theory"])
+        _draw_points(panel, member, law, joined=False)
+    panel.reference(span, span, "law")

@@ -1,41 +1,47 @@
-"""n* against d at fixed k, beside the dense learner."""
+"""At a fixed sparsity: n* against d, beside the dense learner's."""
 
-from matplotlib.figure import Figure
+from __future__ import annotations
 
-from singleindex.analysis import selection
-from singleindex.plots import style
-from singleindex.plots.draw import Tables
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from singleindex.analysis.series import Series
+from singleindex.plots.parts.data import Data, cell_names, grouped, link_of
+from singleindex.plots.parts.words import BATCH_LABEL, axis_words, described
+
+if TYPE_CHECKING:
+    from singleindex.plots.parts.sheet import Sheet
+
+_SHARED = ("link", "s", "method", "oracle", "perturb", "noise")
 
 
-def plot(tables: Tables) -> Figure:
-    cells = tables("thresholds")
-    series = selection.sparse_vs_dense(cells)
-    links, looks = (
-        list(dict.fromkeys((one["link"], one["s"]) for one in series)),
-        style.looks(series),
-    )
-    figure, panels = style.panels(len(links), height=2.4)
-    keys = []
-    for (link, s), axes in zip(links, panels, strict=True):
-        here, colour = [one for one in series if one.matches(link=link, s=s)], style.colour(s)
-        for one in here:
-            label, marker, _ = looks[one]
-            style.points(axes, one.cells, "d", color=colour, marker=marker)
-            sparsity = "" if "k = " in label else f"k = {one['k']}, "
-            keys.append(style.point_key(f"sparse learner, {sparsity}{label}", marker))
-        dense = cells[cells["prior"] == ""]
-        for column in ("link", "s", "oracle", "perturb", "noise"):
-            dense = dense[dense[column] == here[0][column]]
-        dense = dense[dense["variant"].str.fullmatch("(noise=[^,]*)?")]
-        dense = dense[dense["d"] <= max(one.cells["d"].max() for one in here)].drop_duplicates("d")
-        if len(dense):
-            style.points(axes, dense, "d", color=colour, marker="^", filled=False)
-            keys.append(style.point_key("dense learner", "^", filled=False))
-        if dense["n_theory"].count() > 1:
-            dense = dense.sort_values("d")
-            axes.plot(style.numbers(dense["d"]), dense["n_theory"], color=colour)
-            keys.append(style.line_key("dense, predicted"))
-        style.log_axes(axes, "dimension $d$", style.BATCH_LABEL)
-        axes.set_title(style.link_label(link, s))
-    style.legend(figure, [*keys, *style.bound_key(series)])
-    return figure
+def _staged(series: Series, stage: str) -> Series:
+    return replace(series, rules={**series.rules, "variant": stage})
+
+
+def _series(data: Data) -> list[Series]:
+    """The sparse series along d, and the dense ones of the same learner up to the same d."""
+    sparse = [_staged(s, "first step") for s in data.first_steps if s.axis == "d"]
+    sparse += [_staged(series, "last step") for series in data.last_steps("d")]
+    dense = []
+    for series in data.dense:
+        if set(series.rules) <= {"noise"}:
+            settings = {key: series[key] for key in _SHARED}
+            ends = [peer.cells["d"].max() for peer in sparse if peer.matches(**settings)]
+            if len(own := series.cells[series.cells["d"] <= max(ends, default=0)]):
+                dense.append(_staged(replace(series, cells=own), "dense signal"))
+    return sorted(dense + sparse, key=link_of)
+
+
+def cells(data: Data) -> set[str]:
+    return cell_names(_series(data))
+
+
+def plot(sheet: Sheet, data: Data) -> None:
+    sheet.heading, groups = described(grouped(_series(data), link_of))
+    for panel, group in zip(sheet.panels(len(groups), height=1.9), groups, strict=False):
+        panel.label(group.title, axis_words("d"), BATCH_LABEL)
+        for member in group.members:
+            panel.series(member)
+            own = member.series.cells
+            panel.curve(own["d"], own["n_theory"], member.look.colour)

@@ -1,37 +1,44 @@
-"""Alignment against step, below, at and above n*."""
+"""Alignment against step for one cell: below, at and above n*."""
 
-from matplotlib.figure import Figure
-from matplotlib.patches import Patch
-from matplotlib.ticker import MaxNLocator
+from __future__ import annotations
 
-from singleindex.analysis import selection
-from singleindex.plots import style
-from singleindex.plots.draw import Tables
+from typing import TYPE_CHECKING, Any
+
+from singleindex.analysis.summary import trajectory_cell
+from singleindex.plots.parts.data import Data, numbers
+from singleindex.plots.parts.style import REFERENCE, exponent_look
+from singleindex.plots.parts.words import learner_words, link_phrases
+
+if TYPE_CHECKING:
+    from singleindex.plots.parts.sheet import Sheet
+
+_BANDS = {"middle 80%": ("q10", "q90", 0.18), "middle 50%": ("q25", "q75", 0.4)}
 
 
-def plot(tables: Tables) -> Figure:
-    thresholds, paths = tables("thresholds"), tables("trajectories")
-    (name,) = selection.trajectories(thresholds)
-    cell = thresholds[thresholds["cell"] == name].iloc[0]
-    figure, panels = style.panels(paths["n"].nunique(), height=2.1)
-    colour = style.colour(cell["s"])
-    for (n, rows), axes in zip(paths.groupby("n"), panels, strict=True):
-        for low, high in [("q10", "q90"), ("q25", "q75")]:
-            axes.fill_between(rows["step"], rows[low], rows[high], color=colour, alpha=0.2, lw=0)
-        axes.plot(rows["step"], rows["median"], "o-", color=colour, markersize=2.5)
-        axes.axhline(cell["success_level"], linestyle=":", color=style.GREY)
-        relative = f" $={n / cell['n_star']:.2f}\\,n^*$" if cell["status"] == "ok" else ""
-        axes.set(title=f"$n$ = {n:,}{relative}", xlabel="step", ylim=(0, 1.02))
-        axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
-    panels[0].set_ylabel(r"alignment $|\langle\theta,\theta^*\rangle|$")
-    sparsity = f", $k={cell['k']}$" if cell["prior"] else ""
-    link = style.link_label(cell["link"], cell["s"])
-    figure.suptitle(f"{link}, $d={cell['d']}${sparsity}, {style.plain(cell['oracle'])}", size=8.5)
-    keys = [
-        style.point_key("median neuron", color=colour),
-        Patch(color=colour, alpha=0.36, lw=0, label="middle 50%"),
-        Patch(color=colour, alpha=0.2, lw=0, label="middle 80%"),
-        style.line_key("success level", ":", style.GREY),
-    ]
-    style.legend(figure, keys)
-    return figure
+def cells(data: Data) -> set[str]:
+    return set(trajectory_cell(data["thresholds"]))
+
+
+def plot(sheet: Sheet, data: Data) -> None:
+    paths = data["trajectories"]
+    panels = sheet.panels(max(1, paths["n"].nunique()), columns=3, height=1.35)
+    if paths.empty:
+        return panels[0].say("The cell was not trained.")
+    cell = data.cells.set_index("cell").loc[paths["cell"].iloc[0]]
+    sparsity = f"k = {cell['k']}, {cell['prior']} prior" if cell["prior"] else ""
+    words = [*link_phrases(cell).values(), f"d = {cell['d']}", sparsity, learner_words(cell)]
+    sheet.heading = ", ".join(filter(None, [*words, cell["variant"]]))
+    colour = exponent_look(cell["s"]).colour
+    median: dict[str, Any] = {"color": colour, "marker": "o", "markersize": 2.2}
+    for panel, (n, rows) in zip(panels, paths.groupby("n"), strict=True):
+        relative = f" ({n / cell['n_star']:.2g} n*)" if cell["status"] == "ok" else ""
+        panel.label(f"n = {n:,}{relative}", "step", "alignment |⟨θ, θ*⟩|")
+        axes, steps = panel.axes, numbers(rows["step"])
+        axes.set(xscale="linear", yscale="linear", ylim=(0, 1.03))
+        axes.plot(steps, rows["median"], zorder=3, **median)
+        panel.key("median neuron, measured", **median)
+        for label, (low, high, alpha) in _BANDS.items():
+            axes.fill_between(steps, rows[low], rows[high], color=colour, alpha=alpha, linewidth=0)
+            panel.area_key(label, colour, alpha)
+        axes.axhline(cell["success_level"], **REFERENCE)
+        panel.key("success level", **REFERENCE)

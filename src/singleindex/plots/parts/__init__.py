@@ -1,0 +1,1 @@
+"""What the figures share: their data, words, colours and layout."""

@@ -1,0 +1,115 @@
+"""The tables, and the series in them, as a figure is given them."""
+
+from collections.abc import Callable, Hashable, Iterable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from singleindex import methods
+from singleindex.analysis.series import Series, Tables, all_series, first_step_series
+from singleindex.methods.parts.oracle_kinds import DEFAULT
+from singleindex.model.arrays import Array
+
+BATCH = ("n_star", "n_low", "n_high")
+TOTAL = ("total_samples", "total_low", "total_high")
+
+TRANSFORM = {"method": methods.DEFAULT, "oracle": DEFAULT}
+"""The paper's learner, with or without perturbation, when it is told the link."""
+
+_MOST_IN_A_PANEL = 6
+_NAMING = ["link", "s", "information", "method", "oracle", "perturb", "prior", "axis"]
+
+
+class Data:
+    """`data[name]` is a table."""
+
+    def __init__(self, tables: Tables) -> None:
+        self.tables = tables
+
+    def __getitem__(self, name: str) -> pd.DataFrame:
+        return self.tables[name]
+
+    @cached_property
+    def cells(self) -> pd.DataFrame:
+        """A row for each cell, however many sweeps hold it."""
+        return self["thresholds"].drop_duplicates("cell")
+
+    @cached_property
+    def series(self) -> list[Series]:
+        return all_series(self.tables)
+
+    @cached_property
+    def dense(self) -> list[Series]:
+        """The dense series along d."""
+        return [series for series in self.series if series.axis == "d" and not series.sparse]
+
+    @cached_property
+    def theorem(self) -> list[Series]:
+        """Those of the dense theorem: a label transform on wedges. Failing those, all."""
+        wedges = [s for s in self.dense if s.matches(link="wedge", method=methods.DEFAULT)]
+        return [s for s in wedges if s["oracle"] in (DEFAULT, "agnostic")] or self.dense
+
+    @cached_property
+    def wedges(self) -> list[Series]:
+        """Those of the paper's learner on wedges, at default settings."""
+        return [s for s in self.dense if not s.rules and s.matches(link="wedge", **TRANSFORM)]
+
+    @cached_property
+    def first_steps(self) -> list[Series]:
+        return first_step_series(self.tables)
+
+    def last_steps(self, axis: str) -> list[Series]:
+        """The sparse series along the axis that say more than their first step does."""
+        along = [series for series in self.series if series.sparse and series.axis == axis]
+        return [s for s in along if not (s["first_series"] and s.matches(steps=1))]
+
+    def prediction(self, series: Series, largest: float = np.inf) -> pd.DataFrame:
+        """Its predicted curve up to a size or, with none, the predictions at its own cells."""
+        curve = series.theory(self.tables)
+        if len(curve):
+            return curve[curve[series.axis] <= largest]
+        own = series.cells[[series.axis, "n_theory"]].dropna()
+        return own.reindex(columns=curve.columns)
+
+    def rate(self, series: Series) -> float:
+        """The asymptotic exponent that `slopes.csv` gives its learner on its link, or NaN."""
+        rows = series.cells[_NAMING].head(1).merge(self["slopes"], on=_NAMING)
+        rates = rows["slope_theory"].unique()
+        return float(rates[0]) if len(rates) == 1 else np.nan
+
+
+def cell_names(series: Iterable[Series]) -> set[str]:
+    return {name for member in series for name in member.cells["cell"]}
+
+
+def link_of(series: Series) -> tuple[int, str, str]:
+    """Tells links apart, and sorts them by s*."""
+    return series["s"], series["link"], str(series["information"])
+
+
+def grouped(series: Iterable[Series], key: Callable[[Series], Hashable]) -> list[list[Series]]:
+    """The series of each panel: those with one key, a few at a time."""
+    groups: dict[Hashable, list[Series]] = {}
+    for member in series:
+        groups.setdefault(key(member), []).append(member)
+    return [
+        group[start : start + _MOST_IN_A_PANEL]
+        for group in groups.values()
+        for start in range(0, len(group), _MOST_IN_A_PANEL)
+    ]
+
+
+def numbers(values: Any) -> Array:
+    """As floats, with NaN for what is missing."""
+    return pd.Series(values).to_numpy(dtype=float, na_value=np.nan)
+
+
+def read_off(curve: pd.DataFrame, x: str, y: str, at: Any) -> Array:
+    """Where a curve passes these x on log-log axes. NaN beyond its ends."""
+    known = curve[[x, y]].dropna()
+    if known.empty:
+        return np.full(len(at), np.nan)
+    logs = np.log(numbers(at)), np.log(numbers(known[x])), np.log(numbers(known[y]))
+    return np.exp(np.interp(*logs, left=np.nan, right=np.nan))

@@ -1,0 +1,44 @@
+"""Measurements on any Axes: points with intervals, arrows from bounds, and a line to join them."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.path import Path
+
+from singleindex.plots.parts.data import numbers
+from singleindex.plots.parts.style import JOINED, Look
+
+OVER = "out of budget: n* is above this"
+UNDER = "n* is at most this"
+
+
+def arrow(bound: str, colour: str, start: float = 0) -> dict[str, Any]:
+    """The keywords of a marker that rises or falls from a bar at the bound."""
+    strokes = [(-3, 0), (3, 0), (0, 0), (0, 10), (-2.5, 6.5), (0, 10), (0, 10), (2.5, 6.5)]
+    corners = (np.array(strokes) + np.array([0, start])) * (1, 1 if bound == OVER else -1)
+    marker = Path(corners, [Path.MOVETO, Path.LINETO] * 4)
+    size = 1.6 * np.abs(corners).max()
+    return {"marker": marker, "markersize": size, "color": colour, "mfc": "none", "ls": "none"}
+
+
+def measurements(
+    axes: Axes, x: Any, estimates: pd.DataFrame, look: Look, joined: bool = True, label: str = ""
+) -> Sequence[str]:
+    """Draw the columns (value, low, high) against x. Returns the kinds of bound among them."""
+    at = numbers(x)
+    value, low, high = (numbers(column) for _, column in estimates.items())
+    known = ~np.isnan(value)
+    errors = np.nan_to_num([value - low, high - value]).clip(0)[:, known]
+    bars = axes.errorbar(at[known], value[known], errors, elinewidth=0.8, zorder=4, **look.keywords)
+    bars.set_label(label)
+    if joined:
+        axes.plot(at[known], value[known], color=look.colour, zorder=2, **JOINED)
+    kinds = []
+    for kind, bound in [(OVER, low), (UNDER, high)]:
+        if (only := ~known & ~np.isnan(bound)).any():
+            axes.plot(at[only], bound[only], zorder=4, label=f"_{kind}", **arrow(kind, look.colour))
+            kinds.append(kind)
+    return kinds

@@ -1,0 +1,109 @@
+"""One look for all figures. Markers are measured, solid lines predicted, grey dashes references.
+
+Where a panel compares exponents, a colour is an s*; where it compares learners, a learner.
+"""
+
+import colorsys
+import itertools
+from collections.abc import Hashable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from singleindex import methods
+from singleindex.analysis.series import Series
+from singleindex.methods.parts.oracle_kinds import KINDS
+
+COLUMN, PAGE = 3.25, 5.5
+"""Inches: a column of a two-column paper, and the text of a one-column paper."""
+
+SMALL = 7
+GREY, INK = "#707070", "#1A1A1A"
+
+RC: dict[str, Any] = {
+    "font.size": 8,
+    "axes.titlesize": 8,
+    "axes.titlepad": 5,
+    "axes.labelpad": 3,
+    "axes.linewidth": 0.6,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "xtick.labelsize": SMALL,
+    "ytick.labelsize": SMALL,
+    "xtick.major.size": 2.5,
+    "ytick.major.size": 2.5,
+    "xtick.major.width": 0.6,
+    "ytick.major.width": 0.6,
+    "xtick.major.pad": 2.5,
+    "ytick.major.pad": 2.5,
+    "legend.fontsize": SMALL,
+    "legend.frameon": False,
+    "legend.borderpad": 0,
+    "legend.borderaxespad": 0,
+    "legend.columnspacing": 1.4,
+    "legend.handlelength": 1.8,
+    "legend.handletextpad": 0.5,
+    "legend.labelspacing": 0.35,
+    "lines.linewidth": 1.0,
+    "lines.markersize": 3.8,
+    "lines.markeredgewidth": 0.8,
+    "figure.dpi": 250,
+    "pdf.fonttype": 42,
+    "svg.hashsalt": "singleindex",
+}
+
+JOINED: dict[str, Any] = {"linestyle": (0, (1, 1.3)), "linewidth": 0.9}
+REFERENCE: dict[str, Any] = {"linestyle": (0, (5, 2.5)), "linewidth": 0.6, "color": GREY}
+
+
+@dataclass(frozen=True)
+class Look:
+    colour: str = INK
+    marker: str = "o"
+    filled: bool = True
+
+    @property
+    def keywords(self) -> dict[str, Any]:
+        """Of its markers."""
+        face = self.colour if self.filled else "white"
+        return {"color": self.colour, "marker": self.marker, "mfc": face, "linestyle": "none"}
+
+
+# Both are safe for colour-blind readers: Okabe and Ito's palette, and Paul Tol's muted one.
+_OKABE_ITO = ["#56B4E9", "#009E73", "#E69F00", "#0072B2", "#D55E00", "#CC79A7", INK, "#999999"]
+_MUTED = [
+    *("#332288", "#88CCEE", "#999933", "#CC6677", "#117733"),
+    *("#DDCC77", "#AA4499", "#44AA99", "#882255"),
+]
+_MARKERS = "osD^vP<X>"
+_EXPONENTS = [Look(*pair) for pair in zip(_OKABE_ITO, _MARKERS, strict=False)]
+_LEARNERS = [Look(*pair) for pair in zip(_MUTED, _MARKERS, strict=True)]
+
+Key = TypeVar("Key", bound=Hashable)
+
+
+def exponent_look(s: int) -> Look:
+    return _EXPONENTS[(s - 1) % len(_EXPONENTS)]
+
+
+def learner_look(series: Series) -> Look | None:
+    """The look that one of the network's built-in oracles has in every figure."""
+    if series["method"] != methods.DEFAULT or series["oracle"] not in KINDS:
+        return None
+    place = 2 * list(KINDS).index(series["oracle"]) + (not series["perturb"])
+    return _LEARNERS[place % len(_LEARNERS)]
+
+
+def distinct(wishes: Mapping[Key, Look | None]) -> dict[Key, Look]:
+    """A colour of its own for each key: the look that it wishes for, if it is the first to."""
+    first = {look: key for key, look in reversed(list(wishes.items())) if look}
+    granted = {key: look for look, key in first.items()}
+    spare = (look for look in _all_looks() if look not in first)
+    return {key: granted.get(key) or next(spare) for key in wishes}
+
+
+def _all_looks() -> Iterator[Look]:
+    """Past the palette, hues a golden angle apart, which the markers help to tell apart."""
+    yield from (_LEARNERS[place] for place in (0, 3, 7, 2, 8, 1, 4, 6, 5))
+    for place in itertools.count():
+        rgb = colorsys.hls_to_rgb(place * 0.618034 % 1, (0.3, 0.45, 0.6)[place % 3], 0.7)
+        yield Look("#" + bytes(round(255 * part) for part in rgb).hex(), "ph*dH"[place % 5])

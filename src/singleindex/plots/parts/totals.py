@@ -1,0 +1,41 @@
+"""Total samples against d or k, on a user's own Axes and in the user's own style."""
+
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+
+from singleindex.analysis.series import Series, Tables
+from singleindex.plots.parts import marks
+from singleindex.plots.parts.data import TOTAL, Data, cell_names
+from singleindex.plots.parts.style import INK
+from singleindex.plots.parts.words import TOTAL_LABEL, axis_words, described
+
+
+def draw_totals(axes: Axes, tables: Tables) -> None:
+    """Every cell: joined to the rest of its series, or alone. Reads `thresholds` and `series`."""
+    data = Data(tables)
+    along = {axis: [s for s in data.series if s.axis == axis] for axis in ("d", "k")}
+    by_k = len(cell_names(along["k"])) > len(cell_names(along["d"]))
+    axis = "k" if by_k and data.cells["k"].notna().all() else "d"
+    series = along[axis] + [s for s in along["k"] if axis == "d" and s.d_rule]
+    alone = data.cells[~data.cells["cell"].isin(cell_names(series))]
+    for place, variant in enumerate(alone["variant"]):
+        rules = {"variant": variant} if variant else {}
+        series.append(Series("", axis, alone.iloc[[place]], variant, rules, ""))
+
+    heading, (group,) = described([series])
+    bounds: dict[str, None] = {}
+    for member in group.members:
+        cells, label = member.series.cells, _plain(member.label)
+        kinds = marks.measurements(axes, cells[axis], cells[list(TOTAL)], member.look, label=label)
+        bounds |= dict.fromkeys(kinds)
+    axes.set(xscale="log", yscale="log", xlabel=axis_words(axis), ylabel=TOTAL_LABEL)
+    if not axes.get_title():
+        axes.set_title(_plain(", ".join(filter(None, [group.title, heading]))), wrap=True)
+    keys, labels = axes.get_legend_handles_labels()
+    keys += [Line2D([], [], **marks.arrow(bound, INK, start=-5)) for bound in bounds]
+    axes.legend(keys, [*labels, *bounds], fontsize="small")
+
+
+def _plain(text: str) -> str:
+    """A label that stays text if the user makes a legend of their own: `$` and `_` are special."""
+    return "\N{ZERO WIDTH SPACE}" * text.startswith("_") + text.replace("$", r"\$")

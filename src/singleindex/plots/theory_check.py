@@ -1,0 +1,57 @@
+"""Measured over predicted n*, for every cell that has a prediction."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from singleindex import methods
+from singleindex.methods.parts.oracle_kinds import KINDS
+from singleindex.plots.parts.data import BATCH, Data, cell_names
+from singleindex.plots.parts.style import GREY, exponent_look
+from singleindex.plots.parts.words import learner_words
+
+if TYPE_CHECKING:
+    from singleindex.plots.parts.sheet import Sheet
+
+_FIRST = ["n_first", "n_first_low", "n_first_high", "n_first_theory"]
+_NEAR = 1.5
+
+
+def cells(data: Data) -> set[str]:
+    """Those that may have a prediction: whether the theory holds is known only once it is tried."""
+    table = data.cells
+    predictable = [name for name in methods.names() if methods.find(name).predictable]
+    closed_form = table["degree"].notna() & table["replicas"].isna()
+    return set(table.loc[table["method"].isin(predictable) & closed_form, "cell"])
+
+
+def plot(sheet: Sheet, data: Data) -> None:
+    table, columns = data.cells, [*BATCH, "n_theory"]
+    sparse = table[table["prior"] != ""]  # their theory is of the first step
+    sparse = sparse.assign(**{name: sparse[f] for name, f in zip(columns, _FIRST, strict=True)})
+    table = pd.concat([table[table["prior"] == ""], sparse]).dropna(subset="n_theory")
+    table = table.assign(sparse=table["prior"] != "").sort_values("sparse", kind="stable")
+    groups = table.groupby(["sparse", "oracle"], sort=False)
+    panels = sheet.panels(max(1, len(groups)), height=1.45)
+    plain = cell_names(series for series in data.first_steps if not series.rules)
+    if table.empty:
+        panels[0].say("No cell has a prediction.")
+    for panel, ((is_sparse, oracle), own) in zip(panels, groups, strict=False):
+        first = own.iloc[0]
+        signal = "sparse, first step" if is_sparse else "dense"
+        learner = learner_words(first, KINDS[oracle].label if oracle in KINDS else oracle)
+        title = f"{signal}, {len(own)} cell{'s' * (len(own) > 1)}\n{learner}"
+        panel.label(title, "predicted n*", "measured / predicted")
+        panel.axes.axhspan(1 / _NEAR, _NEAR, color=GREY, alpha=0.12, linewidth=0, zorder=0)
+        panel.area_key(f"within {_NEAR} times", GREY, 0.12)
+        usual_cells = own["variant"].eq("") | (is_sparse & own["cell"].isin(plain))
+        for (s, usual), rows in own.groupby(["s", usual_cells]):
+            look = panel.names[f"s* = {s}"] = exponent_look(s)
+            ratios = rows[list(BATCH)].div(rows["n_theory"], axis="index")
+            kind = "default settings, 95% interval" if usual else "other settings"
+            panel.points(rows["n_theory"], ratios, replace(look, filled=usual), False, kind)
+        panel.level(1, room=2)
+    sheet.share_y(panels)
