@@ -1,5 +1,6 @@
 """On the one-node cluster that scripts/with-slurm.sh starts."""
 
+import json
 import os
 import re
 import signal
@@ -12,11 +13,33 @@ import pytest
 from helpers import ROOT, SMOKE, logs, run, snakemake, snakemake_command, tables, wait_until
 
 from singleindex.analysis.tables import read_table
+from singleindex.experiments.config import read_config
+from singleindex.experiments.sweeps import MAX_CELLS
+from singleindex.workflow.fingerprints import log_key
+from singleindex.workflow.schedule import log_path
 
 pytestmark = pytest.mark.slurm
 
 PROFILE = ["--profile", ROOT / "profiles/slurm", "--seconds-between-status-checks", "2"]
 TARGET = "results/thresholds.csv"
+
+# At the end of a cell's work: what each of the job's Python processes has used.
+PROBE = """
+import json, os, pathlib, re, psutil
+
+def used(process):
+    status = pathlib.Path(f"/proc/{process.pid}/status").read_text()
+    return int(re.search(r"VmHWM:\\s*(\\d+)", status)[1]) / 1024, sum(process.cpu_times()[:2])
+
+def note():
+    pythons = [
+        used(process)
+        for process in psutil.process_iter()
+        if "python" in process.name() and "SLURM_JOB_ID" in process.environ()
+    ]
+    if not os.path.exists("noted"):
+        pathlib.Path("noted").write_text(json.dumps(pythons))
+"""
 
 
 def queue(form, states="all"):
@@ -90,17 +113,36 @@ def test_sigterm_cancels_the_jobs(tmp_path):
 def test_a_short_min_job_age(tmp_path):
     """The pauses between checks stay within it, however long a job takes."""
     (tmp_path / "config.yaml").write_text("sweeps: [{name: a, s: 2, d: 8, runs: 2}]")
-    env = meddling(tmp_path, "time.sleep(45)")
+    env = meddling(tmp_path, "time.sleep(100)")
     (tmp_path / "squeue").write_text(
         f'#!/bin/sh\ndate +%s >> {tmp_path}/asked\nexec {run(["which", "squeue"]).strip()} "$@"\n'
     )
     (tmp_path / "squeue").chmod(0o755)
     env["PATH"] = os.pathsep.join([str(tmp_path), os.environ["PATH"]])
-    with min_job_age(15):
+    with min_job_age(30):
         snakemake(tmp_path, TARGET, *PROFILE, env=env)
     asked = [int(line) for line in (tmp_path / "asked").read_text().split()]
-    assert max(later - earlier for earlier, later in pairwise(asked)) < 15
+    assert max(later - earlier for earlier, later in pairwise(asked)) < 30
 
     with min_job_age(5):
         output = snakemake(tmp_path, TARGET, *PROFILE, "--forceall", ok=False)
     assert "error: Slurm cannot tell when a job ends" in output
+
+
+def test_a_job_has_headroom_at_the_largest_grid(tmp_path):
+    """Its two Snakemake processes and ours, against the memory that it asked for."""
+    sweep = {"name": "a", "s": 2, "d": [*range(20, 120)], "steps": [*range(10, 110)], "runs": 2}
+    (tmp_path / "config.yaml").write_text(json.dumps({"sweeps": [sweep]}))
+    entries = read_config([tmp_path / "config.yaml"]).entries
+    assert len(entries) == MAX_CELLS
+    (tmp_path / "probe.py").write_text(PROBE)
+    key = log_key(entries[0].cell)
+    env = meddling(tmp_path, "import atexit, probe; atexit.register(probe.note)")
+    output = snakemake(tmp_path, log_path(key), *PROFILE, env=env)
+
+    (submitted,) = re.findall(r"submitted with SLURM jobid (\d+)", output)
+    asked = int(dict(map(str.split, queue("%i %m")))[submitted].removesuffix("M"))
+    processes = json.loads((tmp_path / "noted").read_text())
+    assert len(processes) == 4, "the work, its watcher, and two of Snakemake's"
+    print(f"asked for {asked} MB; peak MB and CPU-seconds: {processes}")
+    assert sum(megabytes for megabytes, _ in processes) < 2 / 3 * asked
