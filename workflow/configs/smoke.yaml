@@ -7,4 +7,5 @@ sweeps:
   - {name: poster, link: poster, d: [20, 28], method: [network, partial_trace], runs: 4}
   - {name: sparse, link: wedge, s: 2, k: [2, 3], d: [16, 32], prior: flat, runs: 8}
   - {name: eta, link: wedge, s: 2, d: 20, eta: [1, 2.5], n: 8*d, runs: 4}
+  - {name: gap, link: gap, s: 2, information: 3, d: [20, 28], runs: 4}
   - {name: split, link: wedge, s: 4, d: 128, runs: 20}
