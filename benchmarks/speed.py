@@ -31,13 +31,13 @@ Work = Callable[[], object]
 
 
 def ratio(first: Work, second: Work, repeats: int = 9) -> float:
-    """The best time of `first` over that of `second`. They take turns, so drift hits both."""
+    """The best CPU time of `first` over that of `second`. They take turns, so drift hits both."""
     best = [math.inf, math.inf]
     for _ in range(repeats):
         for index, work in enumerate([first, second]):
-            start = time.perf_counter()
+            start = time.process_time()
             work()
-            best[index] = min(best[index], time.perf_counter() - start)
+            best[index] = min(best[index], time.process_time() - start)
     return best[0] / best[1]
 
 
@@ -97,8 +97,8 @@ def main() -> None:
     show("explicit step / drawing its batch, d = 256", explicit, high=0.5)
     n = 2**21
     small, large = (dense_step(d, n, projected=True) for d in (256, 16384))
-    show("projected sample / one normal draw, d = 256", ratio(small, draws(n)), high=15)
-    show("projected sample / one normal draw, d = 16384", ratio(large, draws(n)), high=15)
+    show("projected sample / one normal draw, d = 256", ratio(small, draws(n), 25), high=7)
+    show("projected sample / one normal draw, d = 16384", ratio(large, draws(n), 25), high=7)
     show("projected sample, d = 16384 / d = 256", ratio(large, small), 1 / 1.5, 1.5)
     count = math.ceil(32 ** ((S + 1) / 2))
     literal = ratio(dense_step(32, 2048, replicas=count), dense_step(32, 2048), repeats=3)

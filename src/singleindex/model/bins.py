@@ -11,6 +11,8 @@ from singleindex.model.hermite import MAX_DEGREE
 HIGHEST = 2 * MAX_DEGREE
 """The table's highest degree, which the gradient's variance needs."""
 
+_FEW_EDGES = 24  # up to which comparisons beat a binary search
+
 
 @dataclass(frozen=True)
 class Bins:
@@ -100,6 +102,25 @@ class Binning:
         low, high = self.ends
         label = low + (high - low) * (upper_mass / moments[0].clip(1e-300))
         return Bins(self.edges, label, self.single, moments)
+
+
+def places(edges: Array, y: Array) -> Array:
+    """`edges.searchsorted(y)`, without the mispredicted branches that random labels cost there."""
+    if np.size(y) < 1024:
+        return edges.searchsorted(y)
+    if len(edges) <= _FEW_EDGES:
+        place = np.zeros(y.shape, dtype=np.uint8)
+        for edge in edges:
+            place += (y > edge).view(np.uint8)
+        return place
+    rounds = len(edges).bit_length()
+    padded = np.append(edges, np.full(2**rounds - len(edges), np.inf))
+    place = np.zeros(y.shape, dtype=np.intp)
+    for bit in reversed(range(rounds)):  # a binary search, one bit of all places at a time
+        above = y > padded[2**bit - 1 :: 2 ** (bit + 1)].take(place, mode="wrap")
+        place += place
+        place += above
+    return place
 
 
 def mean_and_std(y: Array, weight: Array) -> tuple[float, float]:

@@ -10,12 +10,8 @@ from scipy import special
 from singleindex.model.arrays import Array
 
 _SLICES = 2**14  # a table that fits in cache
-_IN_TAIL = 8
-_BLOCK = 2**15  # numbers at a time, so that their indices stay in cache
-
-# glibc returns each freed block over 128 kB to the kernel until it has seen a larger one freed.
-# Without this line, page faults on temporary arrays can triple the cost of a sample.
-np.empty(30 * 2**20, dtype=np.uint8)
+_TAIL = 2**-11  # the probability of each
+_BLOCK = 2**16  # numbers at a time, so that their indices stay in cache
 
 
 def generator(seed: int) -> np.random.Generator:
@@ -26,31 +22,34 @@ def generator(seed: int) -> np.random.Generator:
 class Law:
     """Draws from the law with this quantile function.
 
-    14 random bits pick one of 16,384 equally likely slices, and a table gives the slice's median.
-    The 8 slices of each tail are too wide for that, so a draw that lands there is placed within
-    its tail by 32 more bits. The distribution function is right to 3·10⁻⁵ and the normal's
-    variance to 2·10⁻⁷. Normal tails end at 7.3σ.
+    14 random bits pick one of 16,384 equally likely slices of the bulk, and a table gives the
+    slice's median. Slices of the tails would be too wide, so one draw in 1,024, at random, is
+    placed within a tail by 32 more bits. The distribution function is right to 3·10⁻⁵ and the
+    normal's variance to 2·10⁻⁷. Normal tails end at 7.3σ.
     """
 
     def __init__(self, quantile: Callable[[Array], Array]) -> None:
         self._quantile = quantile
-        medians = quantile((np.arange(_SLICES) + 0.5) / _SLICES)
-        self._medians = np.roll(medians, _IN_TAIL).astype(np.float32)  # both tails come first
+        levels = _TAIL + (1 - 2 * _TAIL) * (np.arange(_SLICES) + 0.5) / _SLICES
+        self._medians = quantile(levels).astype(np.float32)
 
     def __call__(self, shape: tuple[int, ...], rng: np.random.Generator) -> Array:
-        size = math.prod(shape)
-        slices = rng.bit_generator.random_raw(math.ceil(size / 4)).view(np.uint16)[:size]
-        slices >>= 2
-        values = np.empty(size, dtype=np.float32)
+        values = np.empty(shape, dtype=np.float32)
+        self.fill(values, rng)
+        return values
+
+    def fill(self, out: Array, rng: np.random.Generator) -> None:
+        """Draw into a contiguous float32 array."""
+        values, size, words = out.reshape(-1), out.size, rng.bit_generator.random_raw
         for start in range(0, size, _BLOCK):
-            block = slice(start, start + _BLOCK)
-            self._medians.take(slices[block], out=values[block], mode="wrap")
-        tails = (slices < 2 * _IN_TAIL).nonzero()[0]
-        bits = rng.bit_generator.random_raw(len(tails)).astype(np.int32)
-        # Within ±8/16384 of 0, which wraps round to both ends of (0, 1).
-        level = (bits + 0.5) * (_IN_TAIL / _SLICES / 2**31)
-        values[tails] = self._quantile(level + (level < 0))
-        return values.reshape(shape)
+            block = values[start : start + _BLOCK]
+            slices = words((len(block) + 3) // 4).view(np.uint16)[: len(block)]
+            slices >>= 2
+            self._medians.take(slices, out=block, mode="wrap")
+        # A Poisson number of hits, with repeats, picks each draw independently of the others.
+        places, bits = words((2, rng.poisson(-size * math.log1p(-2 * _TAIL))))
+        level = (bits.astype(np.int32) + 0.5) * (_TAIL / 2**31)  # wraps round to both ends
+        values[places % np.uint64(size)] = self._quantile(level + (level < 0))
 
 
 normals = Law(special.ndtri)

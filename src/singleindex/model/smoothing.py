@@ -45,27 +45,15 @@ class SmoothedHermite:
 
     def __init__(self, degree: int, dimension: int, gamma: float | None) -> None:
         self.degree = degree
-        # coefficients[j, l] multiplies x^j · excess^l
-        coefficients = np.zeros((degree + 1, degree // 2 + 1))
-        half = (dimension - 1) / 2
-        delta_at_no_excess = Polynomial([0.5, 0, -0.5])
-        before, kummer = Polynomial([0]), Polynomial([1])  # ₁F₁(−i; half; half + δ), in δ
-        for i in range(degree // 2 + 1):
-            factor = math.comb(degree, 2 * i) * (-1) ** i * math.prod(range(1, 2 * i, 2))
-            factor_in_x = HermiteE.basis(degree - 2 * i).convert(kind=Polynomial) * (
-                factor * replica_moment(dimension, gamma, degree - 2 * i, 2 * i)
-            )
-            for power in range(i + 1):  # Taylor's formula in excess/2
-                taylor = kummer.deriv(power) / (2**power * math.factorial(power))
-                term = (factor_in_x * taylor(delta_at_no_excess)).coef
-                coefficients[: len(term), power] += term
-            before, kummer = kummer, (Polynomial([2 * i, -1]) * kummer - i * before) / (half + i)
-        # Only powers of x with the parity of p occur. Keep those, highest first.
-        self._coefficients = (coefficients[::-2] / math.sqrt(math.factorial(degree))).tolist()
+        self._coefficients = _coefficients(degree, dimension, gamma)
 
     def __call__(self, x: Array, excess: Array, scale: Array | float = 1.0) -> Array:
         """scale · E h_p(⟨w,z⟩), for x (M, n) and excess (n,), in the precision of x."""
-        terms = []
+        if np.ndim(scale) == 2:  # one pass at the end costs less than one for each term
+            result = self(x, excess)
+            result *= scale
+            return result
+        terms, scale = [], np.asarray(scale, dtype=x.dtype)
         for j, row in enumerate(self._coefficients):
             value = row[j]
             for coefficient in row[:j][::-1]:
@@ -74,7 +62,7 @@ class SmoothedHermite:
         if self.degree < 2:
             return terms[0] * (x if self.degree else np.ones_like(x))
         square = x * x
-        result = terms[0] * square
+        result = np.multiply(square, terms[0], out=square if self.degree < 4 else None)
         for term in terms[1:-1]:
             result += term
             result *= square
@@ -82,3 +70,25 @@ class SmoothedHermite:
         if self.degree % 2:
             result *= x
         return result
+
+
+@lru_cache
+def _coefficients(degree: int, dimension: int, gamma: float | None) -> list[list[float]]:
+    # coefficients[j, l] multiplies x^j · excess^l
+    coefficients = np.zeros((degree + 1, degree // 2 + 1))
+    half = (dimension - 1) / 2
+    delta_at_no_excess = Polynomial([0.5, 0, -0.5])
+    before, kummer = Polynomial([0]), Polynomial([1])  # ₁F₁(−i; half; half + δ), in δ
+    for i in range(degree // 2 + 1):
+        factor = math.comb(degree, 2 * i) * (-1) ** i * math.prod(range(1, 2 * i, 2))
+        factor_in_x = HermiteE.basis(degree - 2 * i).convert(kind=Polynomial) * (
+            factor * replica_moment(dimension, gamma, degree - 2 * i, 2 * i)
+        )
+        for power in range(i + 1):  # Taylor's formula in excess/2
+            taylor = kummer.deriv(power) / (2**power * math.factorial(power))
+            term = (factor_in_x * taylor(delta_at_no_excess)).coef
+            coefficients[: len(term), power] += term
+        before, kummer = kummer, (Polynomial([2 * i, -1]) * kummer - i * before) / (half + i)
+    # Only powers of x with the parity of p occur. Keep those, highest first.
+    kept: list[list[float]] = (coefficients[::-2] / math.sqrt(math.factorial(degree))).tolist()
+    return kept

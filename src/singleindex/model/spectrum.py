@@ -16,7 +16,7 @@ import numpy as np
 
 from singleindex.errors import InputError
 from singleindex.model.arrays import Array
-from singleindex.model.bins import Bins, Estimate, add_noise
+from singleindex.model.bins import Bins, Estimate, add_noise, places
 from singleindex.model.draws import generator
 from singleindex.model.hermite import MAX_DEGREE
 from singleindex.model.integration import integrate
@@ -25,7 +25,6 @@ from singleindex.model.sampling import sample
 
 _FAINT = 1e-14  # a λ² so near to rounding that a lower degree could hide under it
 _ZETA_STEPS = 64
-_FEW_EDGES = 8  # up to which comparisons beat a binary search
 _FLOAT32 = 2e-7  # the relative error of values that may have been through float32
 
 
@@ -83,12 +82,7 @@ class Spectrum:
     def zeta(self, degree: int, y: Array) -> Array:
         """ζ_degree(y), as a step function."""
         edges, values = self._zeta_steps[degree]
-        if len(edges) > _FEW_EDGES:
-            return values.take(edges.searchsorted(y))
-        place = np.zeros(np.shape(y), dtype=np.uint8)
-        for edge in edges:
-            place += y > edge
-        return values.take(place)
+        return values.take(places(edges, y))
 
     @cached_property
     def _zeta_steps(self) -> list[tuple[Array, Array]]:

@@ -1,5 +1,8 @@
 """A batch gradient without the batch's d columns. Its basis holds θ*, so no method sees it."""
 
+from collections.abc import Iterator
+from itertools import chain
+
 import numpy as np
 
 from singleindex.methods.parts.gradients import chunks
@@ -7,6 +10,11 @@ from singleindex.methods.parts.perturbation import ClosedForm, Unperturbed
 from singleindex.model.arrays import Array
 from singleindex.model.draws import centred_chi_square, normals
 from singleindex.simulation.teacher import Teacher
+
+_BLOCK = 464
+"""Samples in one matrix product. BLAS multiplies small matrices in place, over twice as fast."""
+
+_NUMBERS = 600_000  # in a workspace: enough to make NumPy's calls few, and within the cache
 
 
 def projected_gradient(
@@ -27,23 +35,40 @@ def projected_gradient(
     basis, triangle = np.linalg.qr(np.vstack([teacher.signal, theta]).T)
     rest = dimension - basis.shape[1]
     weights = (theta @ basis).astype(np.float32)
-    inside, covariance = np.zeros(weights.shape), np.zeros((neurons, neurons))
-    bias, excess = np.zeros(neurons), np.zeros(0)
-    size = 8256 if neurons <= 64 else 1024  # NumPy broadcasts faster along rows of over 8192
-    for count in chunks(batch_size, size):
-        u = normals((basis.shape[1], count), rng)
+    q = basis.shape[1]
+    sums, bias = np.zeros((neurons, q + neurons)), np.zeros(neurons)
+    excess = spread = np.zeros(1, dtype=np.float32)
+    for stack in _workspaces(q + neurons, batch_size):
+        u, x, count = stack[:q], stack[q:], stack.shape[1]
+        normals.fill(u, rng)
         y = teacher.link(float(triangle[0, 0]) * u[0], rng)
         if perturbation.uses_norm:
             spread = centred_chi_square(rest)((count,), rng)  # ρ² − (d − q)
-            excess = spread + np.einsum("qn,qn->n", u, u) - len(u)
-        psi = perturbation.respond(y, weights @ u, excess)
-        inside += psi @ u.T
-        if perturbation.uses_norm:
-            psi *= np.sqrt(1 + spread / rest)
-        covariance += psi @ psi.T
+            excess = spread + np.einsum("qn,qn->n", u, u) - q
+        np.matmul(weights, _blocks(u), out=_blocks(x))
+        psi = perturbation.respond(y, x, excess)
+        np.multiply(psi, 1 + spread / rest, out=x)  # so that one product gives both sums
+        sums += np.sum(_blocks(psi) @ _blocks(stack).mT, axis=0)
         bias += perturbation.oracle.coefficient(1, y).sum(axis=-1)
 
+    inside, covariance = sums[:, :q], sums[:, q:]
     variances, axes = np.linalg.eigh(covariance)  # singular when neurons coincide
     outside = (axes * np.sqrt(variances.clip(0))) @ normals(theta.shape, rng)
     total = outside + (inside - outside @ basis) @ basis.T
     return (total - (bias * perturbation.shrinkage)[:, None] * theta) / batch_size
+
+
+def _workspaces(rows: int, batch_size: int) -> Iterator[Array]:
+    """Arrays (rows, count) that share one buffer, aligned to a cache line, for a whole batch."""
+    size = _BLOCK * min(max(_NUMBERS // rows // _BLOCK, 1), 64)
+    buffer = np.empty(rows * min(size, batch_size) + 16, dtype=np.float32)
+    buffer = buffer[-buffer.ctypes.data % 64 // 4 :]
+    last = batch_size % _BLOCK if batch_size > 4 * _BLOCK else 0
+    for count in chain(chunks(batch_size - last, size), chunks(last, size)):
+        yield buffer[: rows * count].reshape(rows, count)
+
+
+def _blocks(rows: Array) -> Array:
+    """A view as (blocks, rows, samples)."""
+    count = rows.shape[1]
+    return rows.reshape(len(rows), -1, count if count % _BLOCK else _BLOCK).swapaxes(0, 1)

@@ -12,6 +12,7 @@ from functools import lru_cache, partial
 import numpy as np
 
 from singleindex.model.arrays import Array
+from singleindex.model.bins import places
 from singleindex.model.hermite import MAX_DEGREE, hermite, hermite_series
 from singleindex.model.spectrum import Spectrum
 
@@ -111,9 +112,9 @@ def rank_features(labels: Array) -> tuple[Array, Array, Array]:
 def rank_transform(pilot: Array, mixing: Array) -> Callable[[Array], Array]:
     """T_m(y) = ⟨mixing_m, the rank features of the pilot label nearest to y⟩, as (M, n)."""
     labels, _, features = rank_features(pilot)
-    table = (mixing @ features).astype(np.float32)
+    weights, table = mixing.astype(np.float32), features.T.astype(np.float32, order="C")
     edges = (labels[1:] + labels[:-1]) / 2
-    return lambda y: table.take(edges.searchsorted(y), axis=1)
+    return lambda y: weights @ table.take(places(edges, y), axis=0).T
 
 
 def agnostic(pilot: Array, degree: int, neurons: int, rng: np.random.Generator) -> HermiteOracle:
