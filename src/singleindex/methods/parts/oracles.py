@@ -46,7 +46,7 @@ class GeneralOracle:
 
     def __init__(self, psi: Callable[[Array, Array], Array], spectrum: Spectrum) -> None:
         self._psi, self._spectrum = psi, spectrum
-        self._labels = np.unique(np.quantile(spectrum.y, np.linspace(0, 1, 2048), method="nearest"))
+        self._labels = _table_labels(spectrum)
         x = np.linspace(-8, 8, 1025)
         weight = np.exp(-(x**2) / 2) / np.exp(-(x**2) / 2).sum()
         values = self(self._labels, np.repeat(x[:, None], len(self._labels), axis=1))
@@ -64,6 +64,14 @@ class GeneralOracle:
 
 
 Oracle = HermiteOracle | GeneralOracle
+
+
+def _table_labels(spectrum: Spectrum) -> Array:
+    """Each bin's label, and three more in each wide gap between them that y can fall in."""
+    labels, atom = spectrum.bins.label, spectrum.bins.single
+    gaps = np.diff(labels)
+    wide = (gaps > spectrum.std / 20) & ~atom[1:] & ~atom[:-1]
+    return np.union1d(labels, labels[:-1][wide] + np.outer([0.25, 0.5, 0.75], gaps[wide]))
 
 
 def square_loss(spectrum: Spectrum) -> HermiteOracle:
