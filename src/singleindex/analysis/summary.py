@@ -111,7 +111,8 @@ def trajectory_rows(cell: Cell, runs: Runs, n_star: float) -> Rows:
 def trajectory_cell(cells: pd.DataFrame) -> list[str]:
     """The one cell whose trajectories are kept, if any takes steps, from a table of settings.
 
-    It is as near as there is to the default method at s* = 4 and d = 256.
+    It is as near as there is to the default method at s* = 4 and d = 256. The search stays close
+    to n*, so a cell that lists sizes of its own comes first.
     """
     stepping = cells[cells["eta"].notna()].to_dict("records")
     stepping.sort(
@@ -120,6 +121,7 @@ def trajectory_cell(cells: pd.DataFrame) -> list[str]:
             row["prior"] != "",
             row["oracle"] != oracle_kinds.DEFAULT,
             not row["perturb"],
+            row.get("listed_sizes", 0) < 3,
             abs(row["s"] - 4),
             row["variant"] != "",
             abs(row["d"] - 256),

@@ -108,7 +108,7 @@ def planned_tables(entries: Sequence[Entry]) -> dict[str, pd.DataFrame]:
     for (sweep, name), cell in {(e.sweep, e.cell.name): e.cell for e in entries}.items():
         settings = cell.settings
         options = settings["options"]
-        del settings["n"]
+        settings["listed_sizes"] = len(settings.pop("n"))
         rows.append(
             {"sweep": sweep, **settings, "options": json.dumps(options) if options else ""}
             | {OPTION + key: value for key, value in options.items()}
