@@ -100,6 +100,23 @@ def test_projected_gradient_when_neurons_coincide(rng):
     assert np.allclose(gradient, np.sqrt(3) * theta, atol=0.1)
 
 
+@pytest.mark.parametrize(("neurons", "batch_size"), [(1, 50_001), (19, 40_003), (70, 20_001)])
+def test_every_neuron_gets_the_whole_projected_batch(neurons, batch_size, rng):
+    teacher = Teacher(uniform_on_sphere((90,), rng), analysed("x")[0], rng)
+    theta = normalize(teacher.signal + uniform_on_sphere((neurons, 90), rng))
+    counts = []
+
+    def transform(y):
+        counts.append(len(y))
+        return hermite(3, y)
+
+    perturbation = Unperturbed(HermiteOracle(transform, 2))
+    gradient = projected_gradient(theta, teacher, perturbation, batch_size, rng)
+    assert sum(counts) == batch_size
+    expected = np.sqrt(3) * (theta @ teacher.signal) ** 2
+    assert gradient @ teacher.signal == pytest.approx(expected, rel=0.3)
+
+
 def test_samplers_succeed_equally_often():
     def shares(sampler):
         log = train(s=4, d=24, n=450, neurons=8, runs=100, sampler=sampler).query("step == 10")

@@ -55,7 +55,7 @@ class SmoothedHermite:
             return result
         terms, scale = [], np.asarray(scale, dtype=x.dtype)
         for j, row in enumerate(self._coefficients):
-            value = row[j]
+            value: Array | float = row[j]
             for coefficient in row[:j][::-1]:
                 value = value * excess + coefficient
             terms.append(np.asarray(value * scale, dtype=x.dtype))

@@ -33,9 +33,9 @@ def projected_gradient(
     """
     neurons, dimension = theta.shape
     basis, triangle = np.linalg.qr(np.vstack([teacher.signal, theta]).T)
-    rest = dimension - basis.shape[1]
-    weights = (theta @ basis).astype(np.float32)
-    q = basis.shape[1]
+    q, half = basis.shape[1], max(8, neurons // 2)
+    rest = dimension - q
+    weights = triangle[:, 1:].T.astype(np.float32, order="C")
     sums, bias = np.zeros((neurons, q + neurons)), np.zeros(neurons)
     excess = spread = np.zeros(1, dtype=np.float32)
     for stack in _workspaces(q + neurons, batch_size):
@@ -45,7 +45,9 @@ def projected_gradient(
         if perturbation.uses_norm:
             spread = centred_chi_square(rest)((count,), rng)  # ρ² − (d − q)
             excess = spread + np.einsum("qn,qn->n", u, u) - q
-        np.matmul(weights, _blocks(u), out=_blocks(x))
+        for first in range(0, neurons, half):  # neuron j lies in the first j + 2 vectors of Q
+            rows, used = slice(first, first + half), first + half + 1
+            np.matmul(weights[rows, :used], _blocks(u[:used]), out=_blocks(x[rows]))
         psi = perturbation.respond(y, x, excess)
         np.multiply(psi, 1 + spread / rest, out=x)  # so that one product gives both sums
         sums += np.sum(_blocks(psi) @ _blocks(stack).mT, axis=0)
