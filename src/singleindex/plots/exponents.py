@@ -19,19 +19,19 @@ _ROWS, _ROW_HEIGHT = 16, 0.17
 _BAR: dict[str, Any] = {"marker": "|", "markersize": 8, "markeredgewidth": 1.2, "linestyle": ""}
 
 
-def _sparse(data: Data) -> list[Series]:
-    """After the first step, as the theorem is judged, unless the method has no such step."""
+def _kinds(data: Data) -> list[list[Series]]:
+    """Dense; sparse after the first step, as the theorem is judged; sparse with no such step."""
     stepless = [series for series in data.last_steps("k") if not series["first_series"]]
-    return [series for series in data.first_steps if series.axis == "k"] + stepless
+    return [data.theorem, [series for series in data.first_steps if series.axis == "k"], stepless]
 
 
 def cells(data: Data) -> set[str]:
-    return cell_names(data.theorem + _sparse(data))
+    return cell_names(series for kind in _kinds(data) for series in kind)
 
 
 def plot(sheet: Sheet, data: Data) -> None:
     groups = []
-    for kind in filter(None, [data.theorem, _sparse(data)]):
+    for kind in _kinds(data):
         kind = sorted(kind, key=lambda series: series["s"])
         for start in range(0, len(kind), _ROWS):
             groups.append(described([kind[start : start + _ROWS]], unsaid=["s"]))
@@ -54,7 +54,8 @@ def _draw_row(panel: Panel, row: int, member: Named, data: Data) -> None:
     span = f"{axis} = {judged[axis].min()}–{judged[axis].max()}" if len(judged) > 1 else "no fit"
     panel.yticks[row] = f"s* = {series['s']}, {span}"
     panel.names[member.label] = member.look
-    panel.interval(row, fitted_slope(judged, axis), member.look)
+    if len(judged) > 1:
+        panel.interval(row, fitted_slope(judged, axis), member.look)
     if math.isfinite(rate := data.rate(series)):
         panel.axes.plot([rate], [row], color=INK, zorder=3, **_BAR)
         panel.key("predicted rate at large size", **_BAR)

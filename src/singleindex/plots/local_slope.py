@@ -41,4 +41,5 @@ def plot(sheet: Sheet, data: Data) -> None:
                 panel.tag(end.d, end.local_slope, f"s* = {end.s}", look.colour)
         for rate in {rates.rate(series["s"], perturb) for series in here} if len(rows) else ():
             span = rows["d"].agg(["min", "max"])
+            panel.axes.update_datalim([(1, rate - 0.2), (1, rate + 0.1)], updatex=False)
             panel.reference(span, [rate, rate], kind="the rate: s*/2, or s* − 1 unperturbed")

@@ -35,16 +35,22 @@ def cells(data: Data) -> set[str]:
 
 
 def _panels(series: list[Series]) -> list[list[Series]]:
-    """A crowded link gets two: the network's oracles, and other methods beside the first oracle."""
-    panels = []
+    """A crowded link gets two: the network's oracles, and other methods beside the first oracle.
+
+    Links with one learner each share a panel, in which it is the links that are compared.
+    """
+    panels, alone = [], []
     for link in dict.fromkeys(map(link_of, series)):
         here = [member for member in series if link_of(member) == link]
+        if len(here) == 1:
+            alone += here
+            continue
         networks = [member for member in here if member["method"] == methods.DEFAULT]
         rivals = [member for member in here if member not in networks]
         crowded = len(here) > _CROWD and len(networks) > 1 and rivals
         for part in [networks, networks[:1] + rivals] if crowded else [here]:
             panels += grouped(part, link_of)
-    return panels
+    return panels + grouped(alone, lambda member: None)
 
 
 def plot(sheet: Sheet, data: Data) -> None:
@@ -54,4 +60,5 @@ def plot(sheet: Sheet, data: Data) -> None:
         panel.label(group.title, axis_words("d"), TOTAL_LABEL)
         for member in group.members:
             panel.series(member, TOTAL)
-    sheet.share_y(panels)
+    for title in {panel.title for panel in panels}:
+        sheet.share_y([panel for panel in panels if panel.title == title])

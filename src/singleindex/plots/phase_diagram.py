@@ -50,11 +50,11 @@ def plot(sheet: Sheet, data: Data) -> None:
             mesh.set(edgecolor="face", linewidth=0.2)
     if not axes.collections:
         return panel.say("No cell was trained.")
-    axes.set(xlim=columns[[0, -1]], ylim=axes.dataLim.intervaly)
     bar = axes.inset_axes((1.04, 0, 0.05, 1))
     sheet.figure.colorbar(mesh, cax=bar, label="mean final alignment")
     kind = "measured n*, 95% interval"
     panel.points(d, series.cells[list(BATCH)], Look(INK, filled=False), False, kind)
+    axes.set(xlim=columns[[0, -1]], ylim=axes.dataLim.intervaly)
     for end in series.measured.tail(1).itertuples():
         rate = rates.rate(series["s"])
         (line,) = axes.plot(columns, end.n_star * (columns / end.d) ** rate, **REFERENCE)

@@ -21,6 +21,7 @@ NEEDS = ("theory",)
 _BEYOND = 2  # curves run to this many times the largest k that was measured
 _LAW_BEYOND = 100
 _MOST_TOGETHER = 12
+_TICKS = (4, 16, 64, 256, 1024, 4096)
 _LAW = "The law: n = 2k ln(d/k) / (s* λ² m^(s*−1)), with m the median largest square in θ*."
 
 
@@ -90,6 +91,8 @@ def _draw_slopes(panel: Panel, members: list[Named], data: Data) -> None:
     for member, curve in zip(members, curves, strict=True):
         _draw_curve(panel, member, curve["k"], curve["local_slope"])
     span = [min(curve["k"].min() for curve in curves), max(curve["k"].max() for curve in curves)]
+    if span[1] > 64 * span[0]:
+        panel.xticks = {k: str(k) for k in _TICKS if span[0] <= k <= span[1]}
     for s in sorted({member.series["s"] for member in members}):
         panel.reference(span, [s, s], f"$k^{{{s}}}$")
 

@@ -20,7 +20,7 @@ def _staged(series: Series, stage: str) -> Series:
 
 
 def _series(data: Data) -> list[Series]:
-    """The sparse series along d, and the dense ones of the same learner up to the same d."""
+    """The sparse series along d, and the dense ones of the same learner up to about the same d."""
     sparse = [_staged(s, "first step") for s in data.first_steps if s.axis == "d"]
     sparse += [_staged(series, "last step") for series in data.last_steps("d")]
     dense = []
@@ -28,7 +28,7 @@ def _series(data: Data) -> list[Series]:
         if set(series.rules) <= {"noise"}:
             settings = {key: series[key] for key in _SHARED}
             ends = [peer.cells["d"].max() for peer in sparse if peer.matches(**settings)]
-            if len(own := series.cells[series.cells["d"] <= max(ends, default=0)]):
+            if len(own := series.cells[series.cells["d"] < 2 * max(ends, default=0)]):
                 dense.append(_staged(replace(series, cells=own), "dense signal"))
     return sorted(dense + sparse, key=link_of)
 

@@ -11,8 +11,8 @@ from matplotlib.path import Path
 from singleindex.plots.parts.data import numbers
 from singleindex.plots.parts.style import JOINED, Look
 
-OVER = "out of budget: n* is above this"
-UNDER = "n* is at most this"
+OVER = "out of budget: a lower bound"
+UNDER = "an upper bound"
 
 
 def arrow(bound: str, colour: str, start: float = 0) -> dict[str, Any]:

@@ -39,6 +39,7 @@ class Panel:
         self.yticks: ticks.Ticks = {}
         """Chosen for it, if left empty."""
         self.tags: list[Annotation] = []
+        self._measured_at: set[float] = set()
 
     def label(self, title: str, xlabel: str, ylabel: str) -> None:
         self.title, self.xlabel, self.ylabel = title, xlabel, ylabel
@@ -56,6 +57,7 @@ class Panel:
         """The columns (value, low, high) against x. A row with one end alone is a bound."""
         if kind and (joined or kind not in self.kinds):
             self.key(kind, **Look(filled=look.filled).keywords | (JOINED if joined else {}))
+        self._measured_at |= set(numbers(x).tolist()) if joined else set()
         for bound in marks.measurements(self.axes, x, estimates, look, joined):
             self.key(bound, **marks.arrow(bound, INK, start=-5))
 
@@ -112,7 +114,7 @@ class Panel:
         if axes.get_xscale() == "log":
             if axes.get_autoscalex_on():
                 axes.set_xlim(ticks.limits(data.minposx, data.x1, 0.06, 0.06, least=2))
-            chosen = self.xticks or ticks.sizes(*axes.get_xlim(), width)
+            chosen = self.xticks or ticks.sizes(*axes.get_xlim(), width, sorted(self._measured_at))
             axes.set_xticks(list(chosen), list(chosen.values()))
         elif self.xticks:
             axes.set_xticks(list(self.xticks), list(self.xticks.values()))

@@ -52,8 +52,10 @@ def decades(low: float, high: float, most: int) -> Ticks:
     return {value: written(value) for value in values[:: math.ceil(len(values) / most) or 1]}
 
 
-def sizes(low: float, high: float, inches: float) -> Ticks:
-    """Powers of two, as many as fit side by side, or of ten over a wide range."""
+def sizes(low: float, high: float, inches: float, own: Sequence[float]) -> Ticks:
+    """Powers of two, or of ten over a wide range. Over a narrow one, the data's `own` values."""
+    if own and high / low < 8 and all(float(number(value)) == value for value in own):
+        return fitting(own, high / low, inches)
     if high > 1e5 or low < 1e-3 or high / low > 500:
         return decades(low, high, int(inches / (0.3 if high / low > 30 else 0.6)))
     values = _within(low, high, 2)

@@ -1,7 +1,10 @@
 """Total samples against d or k, on a user's own Axes and in the user's own style."""
 
+import textwrap
+
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
+from matplotlib.ticker import LogLocator, NullLocator
 
 from singleindex.analysis.series import Series, Tables
 from singleindex.plots.parts import marks
@@ -29,8 +32,12 @@ def draw_totals(axes: Axes, tables: Tables) -> None:
         kinds = marks.measurements(axes, cells[axis], cells[list(TOTAL)], member.look, label=label)
         bounds |= dict.fromkeys(kinds)
     axes.set(xscale="log", yscale="log", xlabel=axis_words(axis), ylabel=TOTAL_LABEL)
+    low, high = axes.get_xlim()
+    axes.xaxis.set_major_locator(LogLocator(2, (1, 1.5) if high < 6 * low else (1,), numticks=9))
+    axes.xaxis.set_major_formatter("{x:.8g}")
+    axes.xaxis.set_minor_locator(NullLocator())
     if not axes.get_title():
-        axes.set_title(_plain(", ".join(filter(None, [group.title, heading]))), wrap=True)
+        axes.set_title(_plain(textwrap.fill(heading, 60)), fontsize="medium")
     keys, labels = axes.get_legend_handles_labels()
     keys += [Line2D([], [], **marks.arrow(bound, INK, start=-5)) for bound in bounds]
     axes.legend(keys, [*labels, *bounds], fontsize="small")

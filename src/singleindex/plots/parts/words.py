@@ -35,7 +35,7 @@ def link_phrases(row: Row) -> dict[str, str]:
 def axis_words(axis: str) -> str:
     if axis.startswith(OPTION):
         return f"option {axis.removeprefix(OPTION)}"
-    return SETTINGS[axis].label + (f" {axis}" if len(axis) == 1 else "")
+    return SETTINGS[axis].label + (f" {axis}" if axis in ("d", "k") else "")
 
 
 def _phrases(series: Series, learner: Callable[[Series], str]) -> dict[str, str]:

@@ -1,0 +1,395 @@
+"""The figures draw what the tables hold, legibly, whatever a user's sweeps and settings are."""
+
+import itertools
+import shutil
+import sys
+from dataclasses import dataclass
+
+import matplotlib
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import ROOT, run
+from matplotlib.colors import to_hex
+from matplotlib.figure import Figure
+from matplotlib.text import Text
+
+from singleindex.analysis.columns import CURVE_COLUMNS, THEORY_COLUMNS, TRAJECTORY_COLUMNS
+from singleindex.analysis.series import all_series, first_step_series
+from singleindex.analysis.tables import Folder, as_stored, planned_tables
+from singleindex.experiments.config import read_config
+from singleindex.experiments.sweeps import sweep_of
+from singleindex.plots import catalogue
+from singleindex.plots.draw import composed, draw
+from singleindex.plots.parts import marks, sheet
+from singleindex.plots.parts.totals import draw_totals
+
+FORMAT_1 = ROOT / "tests/formats/1"
+RELEASED = {
+    *("ablations", "dense_scaling", "exponents", "local_slope", "oracles", "phase_diagram"),
+    *("snr", "sparse_scaling", "sparse_vs_dense", "trajectories"),
+}
+BATCH = ["n_star", "n_low", "n_high"]
+FIRST = ["n_first", "n_first_low", "n_first_high"]
+TOTAL = ["total_samples", "total_low", "total_high"]
+
+HOSTILE = r"_$\nosuchsymbol{$ & 100%"  # fails as mathtext, and legends drop a leading _
+LONG_LINK = "x**2 + " + " + ".join(f"0.{i}234567*cos({i}*x/9)" for i in range(1, 9))
+SWEEPS = f"""
+sweeps:
+  - {{name: links, link: ["{LONG_LINK}", abs(x), cos(x), poster], d: [20, 24, 400000]}}
+  - {{name: many, link: abs(x), method: own.py:method, d: [20, 40, 80],
+      options: {{beta: [-1, 0, 0.00001], tag: ['{HOSTILE}', {"W" * 70}, b]}}}}
+  - {{name: gap, link: gap, s: 3, information: 5, d: [20, 40], perturb: [true, false]}}
+  - {{name: wedge, s: 2, d: [20, 40], oracle: [modified_loss, own.py:oracle, square_loss]}}
+  - {{name: sparse, s: 2, k: [2, 3, 5], d: 8*k**2, prior: [flat, uniform]}}
+  - {{name: fixed, s: 2, k: 2, d: [20, 900], method: [network, own.py:method]}}
+  - {{name: own sparse, s: 2, k: [2, 3], d: 30, method: own.py:method}}
+  - {{name: noise, s: 1, d: 20, noise: [0, 0.1, 2]}}
+  - {{name: steps, s: 1, d: 20, steps: [1, 100, 10000]}}
+  - {{name: replicas, s: 1, d: 20, replicas: [null, 1, 1000]}}
+  - {{name: exponent, s: [1, 3], d: 21}}
+"""
+OWN = """
+def method(problem, beta=0.5, tag=""):
+    yield problem.rng.normal(size=problem.d)
+
+def oracle(y):
+    return y
+"""
+
+
+def invented(entries, statuses=("ok",) * 5 + ("out_of_budget", "ok", "failed", "ok", "trivial")):
+    """Tables for these entries, in which no two cells share a number."""
+    tables = planned_tables(entries)
+    cells, place = tables["thresholds"], pd.factorize(tables["thresholds"]["cell"])[0]
+    status = np.array(statuses)[place % len(statuses)]
+    size = cells["d"].astype(float) * 1.013**place
+    cells["status"] = status
+    for columns, scale in [(BATCH, 1), (TOTAL, 11), (FIRST, 1.7)]:
+        kept = [["ok"], ["ok", "out_of_budget"], ["ok", "trivial"]]
+        for column, factor, known in zip(columns, (1, 0.8, 1.3), kept, strict=True):
+            cells[column] = (scale * factor * size).where(np.isin(status, known))
+    predicted = cells["method"].eq("network") & cells["replicas"].isna()
+    sparse = cells["prior"] != ""
+    cells.loc[~(sparse & predicted), FIRST] = np.nan
+    cells["n_theory"] = (size * 0.9 * 1.007**place).where(predicted & ~sparse)
+    cells["n_first_theory"] = (size * 1.5 * 1.007**place).where(predicted & sparse)
+    tables["thresholds"] = as_stored(cells)
+
+    curves = [
+        (series.id, x, x, 3.0 * x**2, 40.0 * x**2, 2, 2.0 * x**2, 2, 2)
+        for series in all_series(tables, "d") + first_step_series(tables)
+        for x in (2, 16, 256, 4096)
+        if series["method"] == "network"
+    ]
+    trained = cells.loc[status != "failed", "cell"].unique()
+    tiles = [(name, n, 8, 0.5, n / 99, np.nan, np.nan) for name in trained for n in (9, 90)]
+    paths = [(name, 9, t, 0.1, 0.2, t / 9, 0.6, 0.7) for name in trained[:1] for t in range(4)]
+    wedge = pd.DataFrame({"s": 2, "perturb": True, "d": [16, 64, 2**20]})
+    return tables | {
+        "slopes": tables["thresholds"].assign(axis="d", slope_theory=2.0),
+        "theory": pd.DataFrame(curves, columns=THEORY_COLUMNS),
+        "curves": pd.DataFrame(tiles, columns=CURVE_COLUMNS),
+        "trajectories": pd.DataFrame(paths, columns=TRAJECTORY_COLUMNS),
+        "predictions": wedge.assign(local_slope=0.9),
+        "snr": wedge.assign(snr_theory=0.1, snr=0.2, snr_low=0.1, snr_high=0.3),
+    }
+
+
+@pytest.fixture(scope="module")
+def entries(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("awkward")
+    (folder / "own.py").write_text(OWN)
+    (folder / "config.yaml").write_text(SWEEPS)
+    return read_config([folder / "config.yaml"]).entries
+
+
+@pytest.fixture(scope="module")
+def sources(entries):
+    return {"committed": Folder(ROOT / "results"), "awkward": invented(entries)}
+
+
+@dataclass
+class Drawn:
+    figure: Figure
+    texts: list  # (words, box)
+    cells: pd.DataFrame
+
+    @property
+    def words(self):
+        return [" ".join(words.split()) for words, _ in self.texts]
+
+
+def look_at(name, tables, note=""):
+    with composed(name, tables, note) as figure, pytest.MonkeyPatch.context() as patch:
+        texts = []
+
+        def record(text, renderer):  # so that only what would be printed counts
+            if text.get_visible() and text.get_text():
+                texts.append((text.get_text(), Text.get_window_extent(text, renderer)))
+
+        patch.setattr(Text, "draw", record)
+        figure.draw_without_rendering()
+    cells = tables["thresholds"].drop_duplicates("cell")
+    return Drawn(figure, texts, cells[cells["cell"].isin(catalogue.cells_of(name, tables))])
+
+
+@pytest.fixture(scope="module")
+def drawn(sources):
+    """Each figure is composed once for all the tests."""
+    figures = {}
+
+    def get(source, name):
+        if name not in catalogue.fillable(sources[source]):
+            assert source == "committed"
+            pytest.skip("the committed run has no such cells")
+        if (source, name) not in figures:
+            figures[source, name] = look_at(name, sources[source], note=HOSTILE)
+        return figures[source, name]
+
+    return get
+
+
+def marked(*panels):
+    """Rows (x, value, low, high) for each point with its interval, and each bound."""
+    rows = []
+    for axes in panels:
+        for bars in axes.containers:
+            line, _, (intervals,) = bars
+            ends = [segment[:, 1] for segment in intervals.get_segments()]
+            rows += [(*at, *end) for at, end in zip(line.get_xydata(), ends, strict=True)]
+        for line in axes.lines:
+            if line.get_label() == f"_{marks.OVER}":
+                rows += [(x, np.nan, y, np.nan) for x, y in line.get_xydata()]
+            if line.get_label() == f"_{marks.UNDER}":
+                rows += [(x, np.nan, np.nan, y) for x, y in line.get_xydata()]
+    return as_set(rows)
+
+
+def as_set(rows):
+    table = pd.DataFrame(rows).astype(float)
+    table = table[table.iloc[:, 1:].notna().any(axis="columns")]
+    return {tuple(f"{value:.6g}" for value in row) for row in table.to_numpy()}
+
+
+def assert_legible(shown):
+    canvas = shown.figure.bbox
+    for words, box in shown.texts:
+        assert canvas.contains(box.x0, box.y0) and canvas.contains(box.x1, box.y1), words
+    for (first, a), (second, b) in itertools.combinations(shown.texts, 2):
+        assert not a.padded(-0.5).overlaps(b), (first, second)
+    for axes in shown.figure.axes:
+        assert axes.bbox.width > 0.8 * shown.figure.dpi
+        assert not any(key.get_window_extent().overlaps(axes.bbox) for key in shown.figure.legends)
+        for bars in axes.containers:
+            assert all(axes.viewLim.contains(*point) for point in bars[0].get_xydata())
+
+
+both_sources = pytest.mark.parametrize("source", ["committed", "awkward"])
+
+
+def test_the_catalogue_has_the_released_figures_and_a_caption_for_each():
+    assert set(catalogue.names()) >= RELEASED | {"ladder", "theory_check"}
+    for name in catalogue.names():
+        assert (ROOT / f"workflow/captions/{name}.rst").read_text(encoding="utf-8").strip()
+
+
+def test_planning_does_not_load_matplotlib():
+    code = "import sys, singleindex.plots.catalogue as c; c.names(); print(*sys.modules)"
+    assert "matplotlib" not in run([sys.executable, "-c", code]).split()
+
+
+def test_settings_alone_choose_a_figures_cells(entries, sources):
+    planned = planned_tables(entries)
+    for name in catalogue.names():
+        assert catalogue.cells_of(name, planned) == catalogue.cells_of(name, sources["awkward"])
+
+
+def test_a_figures_own_cells_are_enough_for_it():
+    """`snakemake figures/NAME.pdf` makes its tables from those alone."""
+    default = read_config([ROOT / "config.yaml"]).entries
+    whole = planned_tables(default)
+    assert catalogue.fillable(whole) == list(catalogue.names())
+    for name in catalogue.names():
+        cells = catalogue.cells_of(name, whole)
+        own = planned_tables([entry for entry in default if entry.cell.name in cells])
+        assert catalogue.cells_of(name, own) == cells, name
+
+
+@both_sources
+@pytest.mark.parametrize("name", catalogue.names())
+def test_no_text_overlaps_or_leaves_the_canvas(drawn, source, name):
+    shown = drawn(source, name)
+    assert HOSTILE in shown.words
+    assert shown.figure.get_figwidth() <= 5.5
+    assert_legible(shown)
+
+
+@both_sources
+@pytest.mark.parametrize(
+    ("name", "columns"),
+    [("ladder", TOTAL), ("oracles", TOTAL), ("dense_scaling", BATCH), ("phase_diagram", BATCH)],
+)
+def test_points_and_bounds_are_the_tables(drawn, source, name, columns):
+    shown = drawn(source, name)
+    assert marked(*shown.figure.axes) == as_set(shown.cells[["d", *columns]]) != set()
+
+
+@both_sources
+def test_sparse_panels_hold_the_step_that_they_name(drawn, source):
+    shown = drawn(source, "sparse_scaling")
+    for step, columns in [("first step", FIRST), ("last step", BATCH)]:
+        panels = [axes for axes in shown.figure.axes if axes.get_title().endswith(step)]
+        cells = shown.cells[shown.cells["steps"].gt(1) | (columns is FIRST)]
+        assert marked(*panels) == as_set(cells[["k", *columns]]) != set()
+
+
+@both_sources
+def test_the_check_of_the_theory_has_every_cell_with_a_prediction(drawn, sources, source):
+    cells, expected = sources[source]["thresholds"], set()
+    for columns, theory in [(BATCH, "n_theory"), (FIRST, "n_first_theory")]:
+        ratios = cells[columns].div(cells[theory], axis="index")
+        expected |= as_set(pd.concat([cells[theory], ratios], axis="columns"))
+    assert marked(*drawn(source, "theory_check").figure.axes) == expected != set()
+
+
+def test_predicted_lines_are_the_tables(drawn):
+    def lines(name):
+        every = [line for axes in drawn("awkward", name).figure.axes for line in axes.lines]
+        predicted = [line for line in every if line.get_label().startswith("_predicted")]
+        return np.concatenate([line.get_xydata() for line in predicted])
+
+    d, total = lines("ladder").T
+    assert d.max() == 4096 and np.allclose(total, 40 * d**2)
+    cells = drawn("awkward", "dense_scaling").cells
+    assert as_set(lines("dense_scaling")) == as_set(cells[["d", "n_theory"]])
+
+
+def test_the_line_marked_d_is_n_equal_to_d(drawn):
+    for axes in drawn("committed", "dense_scaling").figure.axes:
+        (tag,) = [text for text in axes.texts if text.get_text() == "$d$"]
+        assert tag.xy[0] == tag.xy[1]
+
+
+def test_a_slope_is_drawn_with_the_sizes_that_it_was_fitted_over(drawn, sources):
+    axes, cells = drawn("committed", "exponents").figure.axes[0], sources["committed"]["thresholds"]
+    usual = "link == 'wedge' and prior == '' and oracle == 'modified_loss' and variant == ''"
+    largest = cells.query(f"{usual} and s == 5 and perturb").nlargest(3, "d")
+    row = [text.get_text() for text in axes.get_yticklabels()].index(
+        f"s* = 5, d = {largest['d'].min()}–{largest['d'].max()}"
+    )
+    slope = np.polyfit(*np.log(largest[["d", "n_star"]].to_numpy(float).T), 1)[0]
+    assert axes.containers[row][0].get_xydata()[0] == pytest.approx([slope, row])
+
+
+def test_every_series_is_drawn_joined_and_in_a_colour_of_its_own(drawn, sources):
+    joined = []
+    for name in ("ladder", "dense_scaling", "oracles", "sparse_scaling", "sparse_vs_dense"):
+        joined += joined_lines(drawn("awkward", name).figure)
+    joined += joined_lines(drawn("awkward", "ablations").figure)
+    every = all_series(sources["awkward"])
+    assert {"d", "k", "s", "noise", "steps", "replicas", "option_beta"} == {s.axis for s in every}
+    for series in every:
+        assert any(series.measured[y].tolist() in joined for y in ("n_star", "total_samples"))
+
+
+def joined_lines(figure):
+    for axes in figure.axes:
+        colours = [to_hex(bars[0].get_color()) for bars in axes.containers]
+        assert len(set(colours)) == len(colours) or "law" in axes.get_title()
+        yield from (list(line.get_ydata()) for line in axes.lines if line.get_linestyle() != "None")
+
+
+def test_an_option_is_drawn_against_its_values(drawn):
+    shown = drawn("awkward", "ablations")
+    panels = [axes for axes in shown.figure.axes if axes.get_xlabel() == "option beta"]
+    assert marked(*panels) == as_set(
+        shown.cells.dropna(subset="option_beta")[["option_beta", *BATCH]]
+    )
+
+
+def test_legends_use_words_and_keep_a_users_text(drawn):
+    assert "both (told the link)" in drawn("awkward", "ladder").words
+    words = " ".join(drawn("awkward", "oracles").words)
+    assert "label transform, perturbed (told the link)" in words and "modified_loss" not in words
+    assert f"tag = {HOSTILE}" in words
+
+
+@pytest.mark.parametrize("status", ["failed", "out_of_budget"])
+def test_cells_with_no_result_never_stop_a_figure(status):
+    sweeps = [
+        {"link": "gap", "s": 3, "information": 5, "d": [20, 40]},
+        {"link": ["poster", "wedge"], "s": 2, "d": [20, 40]},
+        {"s": 2, "k": [2, 3], "d": [20, 40]},
+        {"s": 2, "d": 20, "eta": [1, 2]},
+    ]
+    entries = [entry for i, sweep in enumerate(sweeps) for entry in sweep_of(sweep, f"sweep {i}")]
+    tables = invented(entries, [status])
+    for name in set(catalogue.names()) - {"snr", "local_slope"}:  # which draw no cell
+        shown = look_at(name, tables)
+        assert_legible(shown)
+        counted = [words for words in shown.words if words.startswith("Not shown")]
+        assert [words.split()[2] for words in counted] == [str(len(shown.cells))] * (
+            status == "failed"
+        )
+
+
+def test_panels_past_the_limit_are_owned_up_to(sources, monkeypatch):
+    monkeypatch.setattr(sheet, "MOST_PANELS", 2)
+    shown = look_at("ablations", sources["awkward"])
+    assert len(shown.figure.axes) == 2
+    assert any(words.startswith("Only the first 2 of") for words in shown.words)
+
+
+@pytest.mark.parametrize("name", sorted(RELEASED))
+def test_results_of_format_1_still_draw(name):
+    assert_legible(look_at(name, Folder(FORMAT_1)))
+
+
+def test_the_files_do_not_depend_on_a_backend_or_a_matplotlibrc(tmp_path):
+    shutil.copytree(FORMAT_1, tmp_path / "results")
+    draw("dense_scaling", tmp_path / "results", tmp_path / "plain")
+    (tmp_path / "matplotlibrc").write_text(
+        "text.usetex: True\nsavefig.bbox: tight\nsavefig.dpi: 50\nfont.family: serif\n"
+        "axes.grid: True\nfigure.autolayout: True\nsvg.fonttype: none\nbackend: TkAgg\n"
+    )
+    code = (
+        "from pathlib import Path; from singleindex.plots.draw import draw;"
+        "draw('dense_scaling', Path('results'), Path('styled'))"
+    )
+    backend = {"MPLBACKEND": "module://matplotlib_inline.backend_inline"}
+    run([sys.executable, "-c", code], cwd=tmp_path, env=backend)
+    plain, styled = (
+        {path.suffix: path.read_bytes() for path in (tmp_path / folder).iterdir()}
+        for folder in ("plain", "styled")
+    )
+    assert set(plain) == {".pdf", ".png", ".svg"} and plain == styled
+
+
+@pytest.mark.parametrize(
+    ("sweep", "axis"),
+    [
+        ({"d": [20, 40], "perturb": [True, False]}, "d"),
+        ({"d": "8*k**2", "k": [2, 3], "prior": ["flat", "uniform"]}, "k"),
+        ({"d": 20, "oracle": ["modified_loss", "agnostic"]}, "d"),
+        ({"d": 20, "eta": [1, 2]}, "d"),
+    ],
+)
+def test_totals_on_a_users_axes_show_every_cell(sweep, axis):
+    tables, before = invented(sweep_of({"s": 2, **sweep})), dict(matplotlib.rcParams.copy())
+    axes = Figure().subplots()
+    draw_totals(axes, {name: tables[name] for name in ("thresholds", "series")})
+    assert marked(axes) == as_set(tables["thresholds"][[axis, *TOTAL]])
+    assert len({text.get_text() for text in axes.get_legend().get_texts()}) == 2
+    assert dict(matplotlib.rcParams.copy()) == before
+
+
+def test_totals_keep_a_users_text_in_a_legend_of_the_users_own():
+    def method(problem): ...
+
+    method.__name__ = HOSTILE
+    axes = Figure().subplots()
+    draw_totals(axes, invented(sweep_of({"s": 2, "d": [20, 40], "method": [method, "network"]})))
+    assert len(axes.legend().get_texts()) == 2
+    axes.figure.draw_without_rendering()
