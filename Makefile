@@ -4,6 +4,8 @@ HEADLINE_SECONDS := 10
 VENV := .venv
 BIN := $(VENV)/bin
 SLURM_VENV := .venv-slurm
+JOB = exec $(BIN)/python -m singleindex.workflow $$PPID
+DRAW_ESTIMATORS = $(JOB) reporting figure estimators results/compare/thresholds.csv
 
 .PHONY: reproduce headline compare smoke figures report test lint test-slurm bench check-plan lock
 
@@ -14,20 +16,21 @@ reproduce: $(VENV)/ready
 headline: $(VENV)/ready
 	$(BIN)/snakemake --cores $(CORES) figures/ladder.pdf --config max_cell_seconds=$(HEADLINE_SECONDS)
 
-# The estimator beside its peers. The other targets leave these tables and this figure alone.
+# The estimator beside its peers. `make reproduce` leaves these tables and this figure alone.
 compare: $(VENV)/ready
-	$(BIN)/snakemake --cores $(CORES) results/thresholds.csv figures/estimators.pdf \
+	$(BIN)/snakemake --cores $(CORES) results/thresholds.csv \
 		--configfile workflow/configs/compare.yaml --directory build/compare
-	mkdir -p results/compare figures
+	mkdir -p results/compare
 	cp $(foreach table,thresholds series slopes,build/compare/results/$(table).csv) results/compare/
-	cp build/compare/figures/estimators.* figures/
+	$(DRAW_ESTIMATORS)
 
 smoke: $(VENV)/ready
 	rm -rf build/smoke
 	$(BIN)/snakemake --cores $(CORES) --configfile workflow/configs/smoke.yaml --directory build/smoke
 
 figures: $(VENV)/ready
-	exec $(BIN)/python -m singleindex.workflow $$PPID reporting figures
+	$(JOB) reporting figures
+	$(if $(wildcard results/compare),$(DRAW_ESTIMATORS))
 
 # The report holds the run times, so it needs a run of its own.
 report: reproduce

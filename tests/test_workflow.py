@@ -21,7 +21,7 @@ THRESHOLDS = "results/thresholds.csv"
 
 
 def planned_jobs(output):
-    return Counter(re.findall(r"^rule (\w+):", output, re.MULTILINE))
+    return Counter(re.findall(r"^ *rule (\w+):", output, re.MULTILINE))
 
 
 def test_smoke_config_runs_every_rule_and_the_report(tmp_path):
@@ -36,7 +36,11 @@ def test_smoke_config_runs_every_rule_and_the_report(tmp_path):
         final = read_log(path).query(f"step == {row.steps}")
         success = (final["alignment"].abs() >= 0.5**0.5).groupby(final["n"]).mean()
         assert success[success.index < row.n_star].mean() < 0.5 < success.iloc[-1]
-    assert set(pd.read_parquet(tmp_path / "results/logs")["run"]) == set(range(12))
+    together = pd.read_parquet(tmp_path / "results/logs")
+    each = [read_log(path) for path in logs(tmp_path)]
+    assert len(together) == sum(map(len, each))
+    sparse_rows = sum(len(log) for log in each if log.attrs["settings"]["k"])
+    assert together["support_found"].count() == sparse_rows > 0
     for targets in ([], ["figures/sparse_scaling.pdf"]):
         again = snakemake(tmp_path, *targets, "--configfile", SMOKE, "--dry-run")
         assert "Nothing to be done" in again
@@ -72,7 +76,7 @@ def test_only_what_changed_is_trained(tmp_path):
     assert planned() == (4, True)
     snakemake(tmp_path, *targets, env=env)
     assert planned("[8, 9, 10]") == (1, True)
-    edit("code/singleindex/plots/style.py")
+    edit("code/singleindex/plots/parts/style.py")
     assert planned() == (0, True)
     edit("mine.py")
     assert planned() == (1, True)
@@ -88,7 +92,7 @@ def test_numbers_depend_on_the_cell_alone(tmp_path):
     extra = "{name: c, s: 1, d: 8, runs: 2}"
     ways = [
         ("1", "1", f"sweeps: [{cells[0]}, {cells[1]}]"),
-        ("2", "8", f"job_minutes: 0.025\nsweeps: [{extra}, {cells[1]}, {cells[0]}]"),
+        ("2", "8", f"job_minutes: 0.0135\nsweeps: [{extra}, {cells[1]}, {cells[0]}]"),
     ]
     rows = []
     for cores, threads, config in ways:
@@ -132,11 +136,11 @@ def test_a_figure_alone_trains_its_own_cells_and_a_full_run_reuses_them(tmp_path
 
 
 def test_dearest_first_and_an_idle_scheduler(tmp_path):
-    config = "sweeps: [{name: a, s: 2, d: [8, 300, 100], runs: 2}]"
+    config = "sweeps: [{name: a, s: 3, d: [8, 700, 400], runs: 2}]"
     (tmp_path / "config.yaml").write_text(config)
     output = snakemake(tmp_path, THRESHOLDS, "results/snr.csv", "--cores", "1", "--verbose")
     order = re.findall(r"^    log: logs/(?:cell/.*-)?(snr|d\d+)[-.]", output, re.MULTILINE)
-    assert order == ["snr", "d300", "d100", "d8"]
+    assert order == ["snr", "d700", "d400", "d8"]
     assert output.count("Resources before job selection") == 5, "once for each job"
 
 

@@ -9,13 +9,17 @@ def csv(folder, names):
     return [f"{folder}/{name}.csv" for name in names]
 
 
+def figure_of(wildcards):
+    return wildcards.get("figure", "")
+
+
 def reported(name):
     return report(f"results/{name}.csv", caption=f"../captions/{name}.rst", category="Tables")
 
 
 rule tables:
     input:
-        logs=lambda wildcards: schedule.logs(wildcards.get("figure")),
+        logs=lambda wildcards: schedule.logs(figure_of(wildcards)),
         requests=[schedule.entries, schedule.failed],
     output:
         [reported(name) for name in MEASURED[:2]],
@@ -27,8 +31,9 @@ rule tables:
         runtime=lambda wildcards, attempt: (10 + len(schedule.sizes) // 50) * attempt,
     params:
         requests=[schedule.entries, schedule.failed],
+        figure=figure_of,
     shell:
-        "{JOB} reporting tables {input.requests} {wildcards} > {log} 2>&1"
+        "{JOB} reporting tables {input.requests} {params.figure} > {log} 2>&1"
 
 
 rule predictions:
@@ -41,8 +46,9 @@ rule predictions:
     priority: FIRST
     params:
         request=schedule.entries,
+        figure=figure_of,
     shell:
-        "{JOB} reporting predictions {input.request} {wildcards} > {log} 2>&1"
+        "{JOB} reporting predictions {input.request} {params.figure} > {log} 2>&1"
 
 
 rule snr:
@@ -55,8 +61,9 @@ rule snr:
     priority: FIRST
     params:
         request=schedule.entries,
+        figure=figure_of,
     shell:
-        "{JOB} reporting snr {input.request} {wildcards} > {log} 2>&1"
+        "{JOB} reporting snr {input.request} {params.figure} > {log} 2>&1"
 
 
 # The same three for one figure's cells, when that figure is asked for alone.

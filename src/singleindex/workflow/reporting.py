@@ -14,14 +14,7 @@ import pandas as pd
 from singleindex.analysis.tables import Folder, write_table
 from singleindex.experiments.files import write_text
 from singleindex.experiments.sweeps import Entry
-from singleindex.workflow.schedule import (
-    COMPARED,
-    COMPARISON,
-    TABULATED,
-    log_path,
-    own_tables,
-    read_failed,
-)
+from singleindex.workflow.schedule import TABULATED, log_path, own_tables, read_failed
 
 # Each job imports what it alone needs, as start-up is most of its time.
 
@@ -114,5 +107,3 @@ def figures() -> None:
 
     for name in fillable(Folder(_RESULTS)):
         figure(name, "results/thresholds.csv")
-    if COMPARED.is_dir():
-        figure(COMPARISON, str(COMPARED / "thresholds.csv"))

@@ -15,8 +15,6 @@ from singleindex.experiments.files import write_text
 
 STATE = Path(".snakemake/singleindex")
 TABULATED = STATE / "tabulated"  # names the requests that results/*.csv were last made from
-COMPARED = Path("results/compare")  # where `make compare` leaves the tables of its one figure
-COMPARISON = "estimators"
 
 _SNAKEMAKE_MEGABYTES = 400  # two of its processes run beside ours in a cluster job
 
@@ -64,7 +62,7 @@ class Schedule:
     plot_code: str
     source_bytes: str
 
-    def logs(self, figure: str | None = None) -> list[str]:
+    def logs(self, figure: str = "") -> list[str]:
         """The logs of one figure's cells or of all, without the failed ones."""
         keys, failed = list(self.sizes), read_failed(self.failed)
         if figure:

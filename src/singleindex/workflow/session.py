@@ -13,7 +13,7 @@ from typing import Any
 from singleindex.errors import InputError, plain_warnings
 from singleindex.workflow import ending, internals, lifetime
 from singleindex.workflow.progress import Progress
-from singleindex.workflow.schedule import COMPARED, COMPARISON, Schedule, log_path, own_tables
+from singleindex.workflow.schedule import Schedule, log_path, own_tables
 
 _SCHEDULE = "SINGLEINDEX_SCHEDULE"  # how the Snakemake processes that a run starts find its plan
 _TRAINING = ("cell", "bracket", "part")
@@ -154,8 +154,7 @@ class Session:
         from singleindex.plots.catalogue import names
 
         if self.schedule.is_tabulated():
-            current = [*self.schedule.figures, *([COMPARISON] if COMPARED.is_dir() else [])]
-            ending.put_away(name for name in names() if name not in current)
+            ending.put_away(name for name in names() if name not in self.schedule.figures)
 
     def _say_results(self, logs: list[str]) -> None:
         from singleindex.analysis.page import summary_text
