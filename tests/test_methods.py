@@ -48,8 +48,8 @@ def test_it_learns_from_the_samples_that_it_is_counted(name):
 
 @every_method
 def test_it_fails_on_too_few_samples(name):
-    runs = train_runs(cell_of(name), 2, range(8))
-    assert np.mean([np.abs(run.alignment[-1]) for run in runs]) < 0.4
+    runs = train_runs(cell_of(name, d=100), 2, range(8))
+    assert np.mean([np.abs(run.alignment[-1]) for run in runs]) < 0.2
 
 
 @every_method
