@@ -77,7 +77,9 @@ def _sample(link: Link, pairs: int) -> Estimate:
     errors = np.sqrt(
         [2 * np.sum(excess**2, axis=1), _REPLICATES * correlations.var(axis=0, ddof=1)]
     )
-    nonzero = values > _CLEAR * errors + 1e-12
+    # All replicates can fall on one side of a jump within its slice, which no spread would show.
+    unseen = 2 / pairs
+    nonzero = values > _CLEAR * errors + [[unseen**2], [unseen]]
     return Estimate(
         bins,
         binning.ends,
@@ -86,7 +88,7 @@ def _sample(link: Link, pairs: int) -> Estimate:
         std,
         lambda2 * nonzero[0],
         correlation * nonzero[1],
-        ~nonzero & (errors > 1e-12),
+        ~nonzero & (np.maximum(errors, values) > 1e-12),
         f"{y.size:,} sampled labels show nothing there, which does not rule out a faint signal",
-        _CLEAR * np.sqrt(variance.sum(axis=1)),
+        _CLEAR * np.sqrt(variance.sum(axis=1)) + unseen,
     )
