@@ -1,5 +1,8 @@
+import sys
+
 import numpy as np
 import pytest
+from helpers import run
 from scipy import stats
 
 from singleindex.model.draws import centred_chi_square, normals
@@ -40,3 +43,11 @@ def test_priors(rng):
         assert np.allclose(np.linalg.norm(signals, axis=1), 1)
         assert np.all(np.count_nonzero(signals, axis=1) == 4)
         assert np.allclose((signals != 0).mean(axis=0), 0.4, atol=0.05)
+
+
+def test_importing_allocates_little():
+    code = (
+        "import numpy, scipy.special, tracemalloc; tracemalloc.start();"
+        "import singleindex.simulation.teacher; print(tracemalloc.get_traced_memory()[1])"
+    )
+    assert int(run([sys.executable, "-c", code])) < 10**7

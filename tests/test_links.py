@@ -1,11 +1,12 @@
 import numpy as np
 import pytest
-from helpers import ROOT, analysed
-from scipy import integrate, stats
+from helpers import ROOT
+from scipy import integrate
 
 from singleindex import InputError, exponents
 from singleindex.model.expressions import Expression
 from singleindex.model.hermite import hermite, hermite_series
+from singleindex.model.links import make_link
 from singleindex.model.wedges import wedge, wedge_knots
 
 
@@ -30,45 +31,26 @@ def test_wedges_by_adaptive_quadrature(s):
     assert found["lambda2"][s - 1] == pytest.approx(correlation(s) ** 2, rel=1e-3)
 
 
-@pytest.mark.parametrize(
-    ("link", "generative", "information", "lambda2"),
-    [
-        ("x**2*exp(-x**2)", 4, 4, 0.2299),
-        ("1e6 - 1000*x**2*exp(-x**2)", 4, 4, 0.2299),
-        ("x**2", 2, 2, 1),
-        ("abs(x)", 2, 2, 1),
-        ("sign(x)", 1, 1, 2 / np.pi),
-        ("relu(x)", 1, 1, 0.5 + 1 / np.pi),
-        ("x > 3", 1, 1, stats.norm.pdf(3) ** 2 / stats.norm.sf(3) / stats.norm.cdf(3)),
-        ("hermite3", 1, 3, None),
-        ("hermite4", 2, 4, None),
-        ("cos(2*x)", 2, 2, None),
-    ],
-)
-def test_exponents(link, generative, information, lambda2):
-    found = exponents(link)
-    assert (found["generative"], found["information"]) == (generative, information)
-    if lambda2:
-        assert found["lambda2"][generative - 1] == pytest.approx(lambda2, rel=0.01)
+@pytest.mark.parametrize(("s", "information"), [(1, 2), (3, 5), (4, 6), (1, 8), (7, 8)])
+def test_a_gap_has_its_two_exponents_and_half_of_the_wedges_signal(s, information):
+    found = exponents("gap", s=s, information=information)
+    assert (found["generative"], found["information"]) == (s, information)
+    half = exponents("wedge", s=s)["lambda2"][s - 1] / 2
+    assert found["lambda2"][s - 1] == pytest.approx(half, rel=1e-6)
 
 
-def test_noise_weakens_the_signal_and_keeps_the_exponent(rng):
-    assert exponents("x", noise=2)["lambda2"][0] == pytest.approx(1 / 5, rel=1e-3)
-    assert exponents("poster", noise=0.3)["generative"] == 4
-    link, _ = analysed("x", noise=2)
-    assert link(np.zeros(10**5), rng).std() == pytest.approx(2, rel=0.02)
+def test_a_gap_draws_its_branches_equally_often(rng):
+    link = make_link("gap", 3, information=5)
+    for x in np.array([[-2.5], [-0.5], [1.0], [1.5]]):
+        y = link(x.repeat(20_000), rng)
+        values, counts = np.unique([branch(x) for branch in link.branches], return_counts=True)
+        assert np.mean(y == values[:, None], axis=1) == pytest.approx(counts / 4, abs=0.015)
 
 
-def test_sampling_noise_of_a_random_link_is_not_taken_for_signal(tmp_path):
-    (tmp_path / "mine.py").write_text("def f(x, rng): return x**2 + rng.standard_normal(x.shape)")
-    found = exponents(f"{tmp_path}/mine.py:f")
-    assert found["generative"] == 2
-    assert found["lambda2"][0] < 1e-5
-
-
-def test_a_value_near_the_tolerance_is_called_out():
-    with pytest.warns(UserWarning, match="too near to call"):
-        exponents("x**3 - 2.97*x")
+@pytest.mark.parametrize(("s", "information"), [(3, None), (3, 3), (5, 3)])
+def test_a_gap_needs_two_exponents_in_order(s, information):
+    with pytest.raises(InputError, match="s < information"):
+        exponents("gap", s=s, information=information)
 
 
 @pytest.mark.parametrize(

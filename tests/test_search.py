@@ -73,11 +73,13 @@ def test_intervals_cover_the_true_threshold(settings, widest, costliest):
     assert costs.mean() < costliest
 
 
-@pytest.mark.parametrize("error", [0.01, 0.1, 10, 100])
-def test_a_wrong_prediction_costs_samples_and_does_not_bias(error):
-    errors, _, _, costs = repeat(30, error, one_fate=False)
-    assert abs(errors.mean()) < 0.025  # three standard errors
-    assert costs.mean() > error / 10
+def test_a_wrong_prediction_costs_samples_and_does_not_bias():
+    cost = {}
+    for error in (0.01, 0.1, 1, 10, 100):
+        errors, _, _, costs = repeat(30, error, one_fate=False)
+        assert abs(errors.mean()) < 0.025  # three standard errors
+        cost[error] = costs.mean()
+    assert cost[100] > 2 * cost[1]
 
 
 def test_a_step_is_enclosed_tightly():

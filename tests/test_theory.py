@@ -2,11 +2,12 @@ import numpy as np
 import pytest
 from helpers import analysed, assert_same_mean
 
-from singleindex import predict, train
-from singleindex.analysis.predictions import transform_of
-from singleindex.analysis.snr import measure_snr
-from singleindex.experiments.config import single_cell
-from singleindex.experiments.runs import make_oracle, make_perturbation
+from singleindex import InputError, measure, predict, train
+from singleindex.experiments.predictions import transforms
+from singleindex.experiments.sweeps import single_cell
+from singleindex.methods.parts.oracle_kinds import typical_oracle
+from singleindex.simulation.simulator import make_perturbation
+from singleindex.simulation.snr import measure_snr
 from singleindex.simulation.teacher import Teacher
 from singleindex.theory.moments import moments, snr
 
@@ -17,10 +18,10 @@ def test_moments_are_those_of_sampled_gradients(link, perturb, rng):
     cell, m = single_cell({"link": link, "d": 6, "perturb": perturb}), 0.6
     signal, theta = np.array([m, 0.8, 0, 0, 0, 0]), np.eye(6)[:1]
     z, y = Teacher(signal, analysed(link)[0], rng).sample(10**6)
-    oracle = make_oracle(cell, rng)
-    response, mean_replica = make_perturbation(cell, oracle).around(theta, rng)
+    oracle = typical_oracle(cell.learner, cell.task.spectrum)
+    response, mean_replica = make_perturbation(cell.learner, oracle, 6, None).around(theta, rng)
     g = response(z, y).T * z - oracle.coefficient(1, y)[:, None] * mean_replica
-    at = moments(transform_of(cell), 6, cell.gamma, np.array([m]))
+    at = moments(transforms(cell)[0], 6, cell.learner.gamma, np.array([m]))
     assert_same_mean(g, [at.mean * signal])
     products = np.column_stack([g[:, 0] ** 2, g[:, 0] * g[:, 1], g[:, 1] ** 2, g[:, 2] ** 2])
     assert_same_mean(products, [np.ravel([at.theta_theta, at.theta_e, at.e_e, at.other])])
@@ -29,16 +30,18 @@ def test_moments_are_those_of_sampled_gradients(link, perturb, rng):
 @pytest.mark.parametrize("s", [1, 2, 3, 4, 5, 6])
 @pytest.mark.parametrize("perturb", [True, False])
 def test_snr_exponents(s, perturb):
-    transform = transform_of(single_cell({"s": s, "d": 64}))
+    transform = transforms(single_cell({"s": s, "d": 64}))[0]
     small, large = (snr(transform, d, d**-0.25 if perturb else None) for d in (10**6, 10**7))
     assert np.log10(small / large) == pytest.approx(s // 2 + 1 if perturb else s, abs=0.02)
 
 
 @pytest.mark.parametrize("perturb", [True, False])
-def test_monte_carlo_snr(perturb):
+def test_monte_carlo_snr(perturb, rng):
     cell = single_cell({"s": 3, "d": 8, "perturb": perturb})
-    exact = snr(transform_of(cell), 8, cell.gamma)
-    assert measure_snr(cell, 4 * 10**6)["snr"] == pytest.approx(exact, rel=0.06)
+    exact = snr(transforms(cell)[0], 8, cell.learner.gamma)
+    assert measure_snr(cell.task, cell.learner, 4 * 10**6, rng)["snr"] == pytest.approx(
+        exact, rel=0.06
+    )
 
 
 @pytest.mark.parametrize(("s", "perturb"), [(1, True), (3, True), (4, True), (4, False)])
@@ -51,3 +54,33 @@ def test_predicted_slope_is_the_declared_exponent(s, perturb):
 def test_half_of_the_neurons_succeed_at_the_predicted_size():
     log = train(s=4, d=64, n=round(predict(s=4, d=64)), runs=48).query("step == 12")
     assert np.mean(log["alignment"].abs() >= 0.5**0.5) == pytest.approx(0.5, abs=0.08)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"link": "relu(x)", "d": 256},
+        {"link": "x**2 > 1", "d": 256},
+        {"link": "sign(abs(x) - 0.67)", "d": 256},
+        {"link": "cos(3*x)", "d": 64},
+        {"link": "abs(x)", "oracle": np.sqrt, "d": 128},
+        {"link": "gap", "s": 3, "information": 5, "oracle": "agnostic", "d": 32, "runs": 48},
+        {"link": "relu(x)", "oracle": "agnostic", "d": 128, "runs": 48},
+        {"link": "wedge", "s": 3, "k": 4, "d": 128, "prior": "flat", "steps": 1},
+    ],
+)
+def test_the_measured_threshold_is_near_the_predicted_one(settings):
+    predicted = predict(**{key: value for key, value in settings.items() if key != "runs"})
+    measured = measure(**settings, progress=False).thresholds["n_star"].item()
+    assert 1 / 1.3 < measured / predicted < 1.3
+
+
+def test_a_transform_with_a_lower_signal_has_no_prediction():
+    with pytest.raises(InputError, match="first signal"):
+        predict(link="hermite4", oracle=np.tanh, degree=3, d=64)
+
+
+def test_a_sparse_prediction_says_that_it_is_the_first_steps():
+    settings = {"s": 4, "k": 4096, "d": 8 * 4096**2}
+    with pytest.warns(UserWarning, match="first step"):
+        assert predict(**settings) == predict(**settings, steps=1)
