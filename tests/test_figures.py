@@ -313,7 +313,7 @@ def test_legends_use_words_and_keep_a_users_text(drawn):
     assert "both (told the link)" in drawn("awkward", "ladder").words
     words = " ".join(drawn("awkward", "oracles").words)
     assert "label transform, perturbed (told the link)" in words and "modified_loss" not in words
-    assert f"tag = {HOSTILE}" in words
+    assert f"beta = 0, tag = {HOSTILE}" in words
 
 
 @pytest.mark.parametrize("status", ["failed", "out_of_budget"])
@@ -393,3 +393,12 @@ def test_totals_keep_a_users_text_in_a_legend_of_the_users_own():
     draw_totals(axes, invented(sweep_of({"s": 2, "d": [20, 40], "method": [method, "network"]})))
     assert len(axes.legend().get_texts()) == 2
     axes.figure.draw_without_rendering()
+
+
+def test_totals_name_an_option_that_is_at_its_default():
+    def method(problem, beta=0.9): ...
+
+    sweep = {"s": 2, "d": [20, 40], "method": method, "options": {"beta": [0, 0.9]}}
+    axes = Figure().subplots()
+    draw_totals(axes, invented(sweep_of(sweep)))
+    assert axes.get_legend_handles_labels()[1] == ["beta = 0", "beta = 0.9"]

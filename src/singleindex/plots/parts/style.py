@@ -51,7 +51,7 @@ RC: dict[str, Any] = {
     "svg.hashsalt": "singleindex",
 }
 
-JOINED: dict[str, Any] = {"linestyle": (0, (1, 1.3)), "linewidth": 0.9}
+JOINED: dict[str, Any] = {"linestyle": (0, (1, 1.3))}
 REFERENCE: dict[str, Any] = {"linestyle": (0, (5, 2.5)), "linewidth": 0.6, "color": GREY}
 
 

@@ -12,6 +12,8 @@ from singleindex.plots.parts.data import TOTAL, Data, cell_names
 from singleindex.plots.parts.style import INK
 from singleindex.plots.parts.words import TOTAL_LABEL, axis_words, described
 
+_MOST_INSIDE, _MOST_KEYS = 6, 14  # a longer legend would hide the data, or outgrow the figure
+
 
 def draw_totals(axes: Axes, tables: Tables) -> None:
     """Every cell: joined to the rest of its series, or alone. Reads `thresholds` and `series`."""
@@ -40,7 +42,13 @@ def draw_totals(axes: Axes, tables: Tables) -> None:
         axes.set_title(_plain(textwrap.fill(heading, 60)), fontsize="medium")
     keys, labels = axes.get_legend_handles_labels()
     keys += [Line2D([], [], **marks.arrow(bound, INK, start=-5)) for bound in bounds]
-    axes.legend(keys, [*labels, *bounds], fontsize="small")
+    if len(labels) > _MOST_KEYS:
+        axes.legend([], [], title=f"{len(labels)} series: too many to list", loc="upper left")
+    elif len(labels) > _MOST_INSIDE:
+        labels = [textwrap.fill(label, 50, break_long_words=False) for label in labels]
+        axes.legend(keys, [*labels, *bounds], fontsize="x-small", loc=(1.02, 0))
+    else:
+        axes.legend(keys, [*labels, *bounds], fontsize="small")
 
 
 def _plain(text: str) -> str:

@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
+import pandas as pd
+
 from singleindex.analysis.names import TOLD, Row, link_words, method_words
 from singleindex.analysis.series import Series
 from singleindex.experiments.settings import OPTION, SETTINGS
@@ -47,7 +49,10 @@ def _phrases(series: Series, learner: Callable[[Series], str]) -> dict[str, str]
         "k": f"k = {series['k']}" if series.sparse else "",
         "d": f"d = {d}",
     }
-    for key, rule in series.rules.items():
+    own = series.cells.iloc[0]  # a series that leaves an option at its default names it too
+    options = {key: own[key] for key in own.index if key.startswith(OPTION)}
+    options = {key: value for key, value in options.items() if pd.notna(value) and value != ""}
+    for key, rule in ({**series.rules, **options} if series.id else series.rules).items():
         name = key.removeprefix(OPTION) if key.startswith(OPTION) else key.replace("_", " ")
         value = f"{rule:g}" if isinstance(rule, float) and float(f"{rule:g}") == rule else rule
         phrases[key] = rule if key == "variant" else f"{name} = {value}"  # format 1 has only words
