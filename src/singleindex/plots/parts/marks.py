@@ -14,6 +14,9 @@ from singleindex.plots.parts.style import JOINED, Look
 OVER = "out of budget: a lower bound"
 UNDER = "an upper bound"
 
+# The caps are too small to see, but a legend that places itself keeps clear of them.
+_BARS: dict[str, Any] = {"elinewidth": 0.8, "capsize": 0.1}
+
 
 def arrow(bound: str, colour: str, start: float = 0) -> dict[str, Any]:
     """The keywords of a marker that rises or falls from a bar at the bound."""
@@ -32,7 +35,7 @@ def measurements(
     value, low, high = (numbers(column) for _, column in estimates.items())
     known = ~np.isnan(value)
     errors = np.nan_to_num([value - low, high - value]).clip(0)[:, known]
-    bars = axes.errorbar(at[known], value[known], errors, elinewidth=0.8, zorder=4, **look.keywords)
+    bars = axes.errorbar(at[known], value[known], errors, zorder=4, **_BARS, **look.keywords)
     bars.set_label(label)
     if joined:
         axes.plot(at[known], value[known], color=look.colour, zorder=2, **JOINED)
