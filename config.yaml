@@ -7,7 +7,7 @@ sweeps:
   - {name: smoothing, link: gap, s: 3, information: 5, oracle: square_loss, d: [20, 32, 64, 108], runs: 24}
   - {name: transform, link: gap, s: 3, information: 5, perturb: false, d: [20, 32, 64, 256, 512]}
   - {name: both, link: gap, s: 3, information: 5, d: [20, 32, 64, 128, 256, 768, 2048]}
-  - {name: blind, link: gap, s: 3, information: 5, oracle: agnostic, d: [20, 32, 64, 128, 256, 768, 2048], runs: 12}
+  - {name: blind, link: gap, s: 3, information: 5, oracle: agnostic, d: [20, 32, 64, 128, 256, 768, 2048]}
   - {name: smoothing-4-6, link: gap, s: 4, information: 6, oracle: square_loss, d: [20, 32, 48], runs: 12}
   - {name: transform-4-6, link: gap, s: 4, information: 6, perturb: false, d: [32, 64, 128], runs: 12}
   - {name: both-4-6, link: gap, s: 4, information: 6, d: [32, 64, 128, 384], runs: 12}
@@ -18,9 +18,9 @@ sweeps:
   - {name: dense-3, link: wedge, s: 3, d: [1024, 4096]}
   - {name: dense-4, link: wedge, s: 4, d: 1024, runs: 8}
   - {name: dense-5, link: wedge, s: 5, d: [32, 64, 128, 256]}
-  - {name: dense-6, link: wedge, s: 6, d: [20, 32, 64, 128], runs: 8}
-  - {name: blind-3, link: wedge, s: 3, oracle: agnostic, d: [64, 256, 1024]}
-  - {name: blind-4, link: wedge, s: 4, oracle: agnostic, d: [64, 128, 256]}
+  - {name: dense-6, link: wedge, s: 6, d: [20, 32, 64, 128], runs: 12}
+  - {name: blind-3, link: wedge, s: 3, oracle: agnostic, d: [64, 256, 1024, 4096]}
+  - {name: blind-4, link: wedge, s: 4, oracle: agnostic, d: [64, 128, 256, 512]}
   - {name: unperturbed-3, link: wedge, s: 3, d: [32, 64, 256, 512], perturb: false}
   - {name: unperturbed-4, link: wedge, s: 4, d: [32, 64, 128, 256], perturb: false, runs: 8}
   - {name: unperturbed-5, link: wedge, s: 5, d: [20, 28, 40], perturb: false}
@@ -45,20 +45,21 @@ sweeps:
   - {name: first-2, link: wedge, s: 2, k: 11, d: 8*k**2, prior: flat, steps: 1}
   - {name: first-3, link: wedge, s: 3, k: 8, d: 8*k**2, prior: [uniform, flat], steps: 1}
   - {name: first-4, link: wedge, s: 4, k: [5, 6], d: 8*k**2, prior: flat, steps: 1}
-  - {name: first-4-uniform, link: wedge, s: 4, k: [6, 10], d: 8*k**2, prior: uniform, steps: 1, runs: 64}
+  - {name: first-4-uniform, link: wedge, s: 4, k: [6, 10, 12], d: 8*k**2, prior: uniform, steps: 1, runs: 48}
   # Where the theory had not been tried when its predictions were committed.
   - {name: held-out, link: wedge, s: [2, 3], k: [12, 16], d: 8*k**2, prior: uniform, steps: 1}
-  - {name: held-out-4, link: wedge, s: 4, k: 8, d: 8*k**2, prior: uniform, steps: 1, runs: 64}
+  - {name: held-out-4, link: wedge, s: 4, k: 8, d: 8*k**2, prior: uniform, steps: 1, runs: 96}
   # At fixed k, d should enter by a logarithm.
-  - {name: fixed-k, link: wedge, s: 3, k: 3, d: [16, 32, 128, 512], prior: [uniform, flat], steps: 1, runs: 64}
+  - {name: fixed-k, link: wedge, s: 3, k: 3, d: [16, 32, 128, 256, 512], prior: [uniform, flat], steps: 1, runs: 128}
   # The closed form weights its replicas; literal ones are unweighted.
   - {name: weighting, link: wedge, s: [3, 4], k: 3, d: 24, prior: flat, replicas: [null, 128]}
 
   # Polynomial links, and baselines.
-  - {name: hermite, link: [hermite3, hermite4], d: [128, 512, 2048], oracle: [modified_loss, batch_reuse], runs: 8}
-  - {name: hermite-square, link: [hermite3, hermite4], d: [128, 512, 2048], oracle: square_loss, runs: 8}
+  - {name: hermite, link: [hermite3, hermite4], d: [128, 512, 2048, 8192], oracle: [modified_loss, batch_reuse], runs: 8}
+  - {name: hermite3-square, link: hermite3, d: [128, 512, 2048, 8192], oracle: square_loss, runs: 8}
+  - {name: hermite4-square, link: hermite4, d: [128, 1024, 2048, 4096], oracle: square_loss, runs: 8}
   - {name: poster, link: poster, d: [64, 128, 256], method: [network, partial_trace], oracle: agnostic, runs: 16}
-  - {name: poster-vanilla, link: poster, d: [32, 64, 128], oracle: square_loss, perturb: false, runs: 8}
+  - {name: poster-vanilla, link: poster, d: [32, 64, 128], oracle: square_loss, perturb: false}
   - {name: poster-reuse, link: poster, d: [23, 45, 91], oracle: batch_reuse, runs: 8}
   - {name: poster-online, link: poster, d: [16, 23, 32], method: online_sgd, budget: 3e7}
 

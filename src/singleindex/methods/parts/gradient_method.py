@@ -99,7 +99,8 @@ def _rough_batch(task: Task, learner: Learner) -> float:
     """n* within a factor of a few, fast enough for thousands of cells."""
     kind = oracle_kind(learner.oracle, learner.folder)
     s, strength, tails = signal_of(task.spectrum, kind.correlational)
-    strength /= (4 if learner.flip_sign else 1) * (10 if kind.pilot or not kind.exponent else 1)
+    guesses = (kind.pilot and not task.spectrum.binary) or not kind.exponent
+    strength /= (4 if learner.flip_sign else 1) * (10 if guesses else 1)
     if learner.degree not in (None, s - 1):
         return math.inf
     if task.k:
