@@ -7,7 +7,8 @@ from helpers import ROOT, run
 from singleindex.analysis.tables import read_table
 
 
-def test_a_project_from_the_wheel_in_a_path_with_a_space(tmp_path):
+def test_a_project_from_the_wheel_in_a_path_with_a_space(tmp_path, monkeypatch):
+    monkeypatch.delenv("PYTHONPATH", raising=False)
     home = tmp_path / "my lab"
     run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", home], cwd=ROOT)
     run([sys.executable, "-m", "venv", "--without-pip", home / "env"])
