@@ -115,6 +115,8 @@ def test_every_neuron_gets_the_whole_projected_batch(neurons, batch_size, rng):
     assert sum(counts) == batch_size
     expected = np.sqrt(3) * (theta @ teacher.signal) ** 2
     assert gradient @ teacher.signal == pytest.approx(expected, rel=0.3)
+    linear = Unperturbed(HermiteOracle(np.ones_like, 1))  # E[x z] = θ, which debiasing removes
+    assert np.abs(projected_gradient(theta, teacher, linear, batch_size, rng)).max() < 0.04
 
 
 def test_samplers_succeed_equally_often():
