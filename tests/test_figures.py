@@ -298,7 +298,26 @@ def joined_lines(figure):
     for axes in figure.axes:
         colours = [to_hex(bars[0].get_color()) for bars in axes.containers]
         assert len(set(colours)) == len(colours) or "law" in axes.get_title()
-        yield from (list(line.get_ydata()) for line in axes.lines if line.get_linestyle() != "None")
+        for line in axes.lines:
+            if line.get_linestyle() != "None":
+                yield [y for y in line.get_ydata() if not np.isnan(y)]
+
+
+def test_no_line_joins_points_across_a_bound():
+    tables = invented(sweep_of({"s": 2, "d": [20, 30, 40]}), ["ok", "out_of_budget"])
+    axes = Figure().subplots()
+    draw_totals(axes, tables)
+    (line,) = [line for line in axes.lines if line.get_linestyle() != "None"]
+    assert np.isnan(line.get_ydata()).tolist() == [False, True, False]
+
+
+def test_a_bound_that_is_a_miss_is_in_view_and_a_loose_one_is_counted():
+    tables = invented(sweep_of({"s": 2, "d": [20, 40]}), ["out_of_budget"])
+    tables["thresholds"]["n_low"] = tables["thresholds"]["n_theory"] * [1e-3, 50]
+    shown = look_at("theory_check", tables)
+    bottom, top = shown.figure.axes[0].get_ylim()
+    assert bottom > 0.1 and top > 50
+    assert "Off the scale: 1 bound too loose to be a miss." in shown.words
 
 
 def test_an_option_is_drawn_against_its_values(drawn):

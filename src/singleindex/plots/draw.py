@@ -47,7 +47,7 @@ def composed(name: str, tables: Tables, note: str = "") -> Iterator["Figure"]:
     with matplotlib.style.context(["default", RC]):
         sheet = Sheet()
         module.plot(sheet, data)
-        if hasattr(module, "cells"):
+        if hasattr(module, "cells") and getattr(module, "DRAWS_CELLS", True):
             sheet.note(_missing(data, module.cells(data)))
         sheet.note(note)
         yield sheet.finish()

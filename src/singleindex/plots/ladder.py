@@ -49,7 +49,8 @@ def plot(sheet: Sheet, data: Data) -> None:
         lambda series: learner_words(series, _rung(series)),
         own_keys=True,
     )
-    for panel, group in zip(sheet.panels(len(groups), height=2.3), groups, strict=False):
+    panels = sheet.panels(len(groups), height=2.3)
+    for panel, group in zip(panels, groups, strict=False):
         panel.label(group.title, axis_words("d"), TOTAL_LABEL)
         measured = pd.concat([member.series.cells for member in group.members])
         ceiling = _HEADROOM * measured[list(TOTAL)].max(axis=None)
@@ -62,4 +63,5 @@ def plot(sheet: Sheet, data: Data) -> None:
                 rate = data.rate(member.series)  # which another γ, say, may not reach
                 power = rate if abs(end.far_slope - rate) < 0.1 else round(end.far_slope, 1)
                 panel.tag(end.d, end.total_theory, f"$d^{{{power:g}}}$", member.look.colour)
+    sheet.share_y(panels)
     sheet.note("Powers are the rates of the predicted n* at large d. Totals have a further log d.")

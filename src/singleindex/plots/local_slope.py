@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from singleindex.plots.parts.sheet import Sheet
 
 NEEDS = ("theory",)
+DRAWS_CELLS = False
 
 _FAR = 2**20
 

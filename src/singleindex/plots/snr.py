@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from singleindex.plots.parts.sheet import Sheet
 
 NEEDS = ("snr",)
+DRAWS_CELLS = False
 
 _FAR = 4096
 _ESTIMATE = ["snr", "snr_low", "snr_high"]

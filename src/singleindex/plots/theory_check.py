@@ -10,10 +10,11 @@ import pandas as pd
 from singleindex import methods
 from singleindex.methods.parts.oracle_kinds import KINDS
 from singleindex.plots.parts.data import BATCH, Data, cell_names
-from singleindex.plots.parts.style import GREY, exponent_look
+from singleindex.plots.parts.style import GREY, REFERENCE, exponent_look
 from singleindex.plots.parts.words import learner_words
 
 if TYPE_CHECKING:
+    from singleindex.plots.parts.panel import Panel
     from singleindex.plots.parts.sheet import Sheet
 
 _FIRST = ["n_first", "n_first_low", "n_first_high", "n_first_theory"]
@@ -53,5 +54,17 @@ def plot(sheet: Sheet, data: Data) -> None:
             ratios = rows[list(BATCH)].div(rows["n_theory"], axis="index")
             kind = "default settings, 95% interval" if usual else "other settings"
             panel.points(rows["n_theory"], ratios, replace(look, filled=usual), False, kind)
-        panel.level(1, room=2)
-    sheet.share_y(panels)
+        panel.axes.axhline(1, zorder=1, **REFERENCE)
+    _frame(sheet, panels, table)
+
+
+def _frame(sheet: Sheet, panels: list[Panel], table: pd.DataFrame) -> None:
+    """One range for all panels. A loose bound, which is no miss, does not get to widen it."""
+    value, low, high = (table[name] / table["n_theory"] for name in BATCH)
+    loose = value.isna() & ~(low > 1) & ~(high < 1)
+    ends = pd.concat([value, low[~loose], high[~loose], pd.Series([0.5, 2])])
+    bottom, top = ends.min() / 1.2, ends.max() * 1.4
+    for panel in panels:
+        panel.axes.set_ylim(bottom, top)
+    if beyond := int((loose & ((low < bottom) | (high > top))).sum()):
+        sheet.note(f"Off the scale: {beyond} bound{'s' * (beyond > 1)} too loose to be a miss.")

@@ -37,8 +37,9 @@ def measurements(
     errors = np.nan_to_num([value - low, high - value]).clip(0)[:, known]
     bars = axes.errorbar(at[known], value[known], errors, zorder=4, **_BARS, **look.keywords)
     bars.set_label(label)
-    if joined:
-        axes.plot(at[known], value[known], color=look.colour, zorder=2, **JOINED)
+    if joined:  # broken at a bound, which a line across would contradict
+        said = known | ~np.isnan(low) | ~np.isnan(high)
+        axes.plot(at[said], value[said], color=look.colour, zorder=2, **JOINED)
     kinds = []
     for kind, bound in [(OVER, low), (UNDER, high)]:
         if (only := ~known & ~np.isnan(bound)).any():

@@ -90,11 +90,6 @@ class Panel:
         if tag:
             self.tag(x[-1], y[-1], tag)
 
-    def level(self, y: float, room: float) -> None:
-        """A grey line across, with at least a factor `room` shown on each side."""
-        self.axes.axhline(y, zorder=1, **REFERENCE)
-        self.axes.update_datalim([(1, y / room), (1, y * room)], updatex=False)
-
     def tag(self, x: float, y: float, text: str, colour: str = GREY) -> None:
         """Our own words, to the right of a point."""
         place: dict[str, Any] = {"textcoords": "offset points", "annotation_clip": False}

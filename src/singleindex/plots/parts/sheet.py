@@ -172,8 +172,9 @@ class Sheet:
 
 
 def _unbroken(text: str) -> str:
-    """Keep a setting with its value, and a short bracket on one line."""
-    return re.sub(r" = |\([^()]{,16}\)", lambda part: part[0].replace(" ", "\xa0"), text)
+    """Keep a setting with its value, and a short bracket or phrase on one line."""
+    whole = r"(?<=, )[^,()]{,26}(?=,|$)| = |\([^()]{,16}\)"
+    return re.sub(whole, lambda part: part[0].replace(" ", "\xa0"), text)
 
 
 def _keys(names: Mapping[str, Look]) -> dict[str, Artist]:
