@@ -35,7 +35,7 @@ def snakemake_command(folder, *arguments):
     return [*start, "--directory", folder, *arguments]
 
 
-def run(command, *, ok=True, env=None, **options):
+def run(command, *, ok=True, status=None, env=None, **options):
     """Run a command, check whether it succeeded, and return what it printed."""
     result = subprocess.run(
         command,
@@ -47,6 +47,7 @@ def run(command, *, ok=True, env=None, **options):
         **options,
     )
     assert (result.returncode == 0) == ok, result.stdout
+    assert status in (None, result.returncode)
     return result.stdout
 
 
@@ -61,7 +62,7 @@ def on_a_terminal(command, env):
     process = subprocess.Popen(command, stdout=writer, stderr=writer, env=os.environ | env)
     os.close(writer)
     written = b""
-    with suppress(OSError), open(reader, "rb", buffering=0) as screen:
+    with suppress(OSError), os.fdopen(reader, "rb", buffering=0) as screen:
         while chunk := screen.read(4096):
             written += chunk
     lines = written.decode().split("\r\n")

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 import psutil
 import pytest
@@ -127,6 +128,7 @@ def test_failed_cells_are_marked_explained_and_tried_again(tmp_path):
     errors = sorted(line for line in screen if line.startswith("error: sweep 'mine'"))
     causes = ["d=10.*ended by signal 9", "d=11.*exited with status 0", "d=9.*out of photons"]
     assert all(re.search(cause, line) for cause, line in zip(causes, errors, strict=True))
+    assert all(Path(re.search(r"\(see (.*)\)", line)[1]).exists() for line in errors)
     (bar,) = [line for line in screen if "% |" in line]
     assert "3 failed" in bar
     assert not [line for line in screen if re.search("rule |Exception|Traceback", line)]

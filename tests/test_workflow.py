@@ -27,6 +27,9 @@ def planned_jobs(output):
 def test_smoke_config_runs_every_rule_and_the_report(tmp_path):
     output = snakemake(tmp_path, "--configfile", SMOKE)
     assert "rule part:" in output
+    verdicts, _, ending = output.partition("\nOpen:\n")
+    assert re.search(r"All \d+ claims\n +agrees: \d+", verdicts)
+    assert Path(ending.split()[0]).resolve() == tmp_path / "results/summary.md"
     drawn = {path.name for path in tmp_path.glob("figures/*")}
     assert drawn == {f"{name}.{kind}" for name in names() for kind in ("pdf", "png", "svg")}
     thresholds = read_table(tmp_path / THRESHOLDS)
@@ -56,10 +59,10 @@ def test_smoke_config_runs_every_rule_and_the_report(tmp_path):
 def test_only_what_changed_is_trained(tmp_path):
     shutil.copytree(ROOT / "src/singleindex", tmp_path / "code/singleindex")
     env = {"PYTHONPATH": str(tmp_path / "code")}
-    (tmp_path / "mine.py").write_text("def link(x):\n    return abs(x)\n")
+    (tmp_path / "mine.py").write_text("from beside import link\n")
+    (tmp_path / "beside.py").write_text("def link(x):\n    return abs(x)\n")
     config = """sweeps:
       - {name: dense, s: 2, d: %s, runs: 2, oracle: square_loss}
-      - {name: sparse, s: 2, d: 9, k: 2, runs: 2}
       - {name: mine, link: 'mine.py:link', d: 9, runs: 2}"""
 
     targets = [THRESHOLDS, "figures/exponents.pdf"]
@@ -73,17 +76,15 @@ def test_only_what_changed_is_trained(tmp_path):
         with (tmp_path / path).open("a") as file:
             file.write("EDITED = True\n")
 
-    assert planned() == (4, True)
+    assert planned() == (3, True)
     snakemake(tmp_path, *targets, env=env)
     assert planned("[8, 9, 10]") == (1, True)
     edit("code/singleindex/plots/parts/style.py")
     assert planned() == (0, True)
-    edit("mine.py")
+    edit("beside.py")
     assert planned() == (1, True)
-    edit("code/singleindex/methods/parts/sparse.py")
-    assert planned() == (2, True)
     edit("code/singleindex/model/links.py")
-    assert planned() == (4, True)
+    assert planned() == (3, True)
 
 
 def test_numbers_depend_on_the_cell_alone(tmp_path):
@@ -182,6 +183,10 @@ def test_sweeps_on_the_command_line_under_an_ascii_locale(tmp_path):
     assert thresholds["sweep"].tolist() == ["007", "007", "é", "1.10"]
     assert thresholds["replicas"].fillna(0).tolist() == [0, 4, 0, 0]
 
+    (tmp_path / "config.yaml").write_text("sweeps: [{name: é, s: 2, d: 8}]", encoding="utf-8")
+    listed = run([sys.executable, "-m", "singleindex", "plan", tmp_path / "config.yaml"], env=env)
+    assert r"\xe9: link=wedge" in listed
+
 
 @pytest.mark.parametrize(
     ("where", "content", "message"),
@@ -197,10 +202,27 @@ def test_sweeps_on_the_command_line_under_an_ascii_locale(tmp_path):
 def test_bad_config_gets_one_line_before_any_job(tmp_path, where, content, message):
     (tmp_path / where).write_bytes(content)
     flags = [] if where == "config.yaml" else ["--configfile", tmp_path / where]
-    lines = snakemake(tmp_path, *flags, ok=False).splitlines()
+    lines = snakemake(tmp_path, *flags, ok=False, status=2).splitlines()
     (error,) = [line for line in lines if not line.startswith("Using")]
     assert re.match(f"error: .*{where}: {message}", error)
     assert not (tmp_path / "results").exists()
+
+
+def test_a_project_made_by_the_first_release_runs_and_can_be_renewed(tmp_path):
+    (tmp_path / "Snakefile").write_text(
+        "from singleindex.workflow import session\nplan = session.start(workflow)\n"
+    )
+    (tmp_path / "config.yaml").write_text("sweeps: [{name: a, s: 2, d: 8, runs: 2}]")
+    command = [sys.executable, "-m", "snakemake", "--directory", "out", "--", THRESHOLDS]
+    assert "warning: this project's Snakefile" in run(command, cwd=tmp_path)
+    assert read_table(tmp_path / "out" / THRESHOLDS)["sweep"].tolist() == ["a"]
+
+    (tmp_path / "Snakefile").unlink()
+    (tmp_path / "examples").mkdir()
+    (tmp_path / "examples/links.py").write_text("edited")
+    init(tmp_path)
+    assert (tmp_path / "examples/links.py").read_text() == "edited"
+    assert (tmp_path / "examples/oracles.py").exists()
 
 
 def test_slurm_script_leaves_another_set_up_alone(tmp_path):

@@ -4,13 +4,13 @@ The default profile is read earlier still, and calls `check`.
 """
 
 import argparse
-import sys
 from pathlib import Path
 
 from snakemake.common.configfile import load_configfile  # type: ignore[import-untyped]
 
 from singleindex.errors import InputError
 from singleindex.experiments.documents import load
+from singleindex.workflow.ending import refuse
 
 
 def check() -> None:
@@ -23,7 +23,7 @@ def check() -> None:
                 raise InputError("expected lines of the form 'key: value'")
             _check_for_snakemake(path)
         except InputError as error:
-            sys.exit(f"error: {path}: {error}")
+            refuse(f"{path}: {error}")
 
 
 def _check_for_snakemake(path: Path) -> None:

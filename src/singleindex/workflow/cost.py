@@ -32,6 +32,7 @@ def cost(cell: Cell) -> Cost:
 
     rows = (sizes + 6) * measurement.runs * (learner.steps + 1) * learner.neurons
     chunks = 12 * task.d * 1024 if learner.sampler == "explicit" else 0
-    base = 350 if task.make_link().random else 170
+    link = task.make_link()
+    base = 350 if link.random and not link.branches else 170  # its spectrum is sampled
     megabytes = base + (work.memory + 80 * rows + min(chunks, 6e7)) / 1e6
     return Cost(START_SECONDS + nanoseconds / 1e9, megabytes, samples)

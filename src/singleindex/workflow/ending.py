@@ -5,6 +5,7 @@ import sys
 import time
 from collections.abc import Iterable
 from pathlib import Path
+from typing import NoReturn
 
 _CAUSES_SHOWN = 10
 
@@ -13,12 +14,20 @@ def say(text: str) -> None:
     print(text, file=sys.stderr)
 
 
-def cause(log: Path, since: float) -> str | None:
+def refuse(why: str) -> NoReturn:
+    """End before any work, with the status that `singleindex` gives to bad input."""
+    say(f"error: {why}")
+    sys.exit(2)
+
+
+def cause(log: Path, since: float, seen_from: str) -> str | None:
     """Why the job with this log failed, if it did in this run and could say so."""
     if not log.exists() or log.stat().st_mtime < since:
         return None
     last = log.read_text(encoding="utf-8", errors="replace").rstrip().rpartition("\n")[2]
-    return f"{last.removeprefix('error: ')} (see {log})" if last.startswith("error: ") else None
+    if not last.startswith("error: "):
+        return None
+    return f"{last.removeprefix('error: ')} (see {os.path.relpath(log, seen_from)})"
 
 
 def say_failures(causes: list[str]) -> None:

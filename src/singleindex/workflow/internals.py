@@ -8,14 +8,41 @@ from typing import Any
 from singleindex.errors import InputError
 
 
-def config_sources(workflow: Any) -> tuple[list[Path], dict[str, Any]]:
-    """The --configfile paths and the --config values, which the global `config` has merged."""
-    return list(workflow.overwrite_configfiles), dict(workflow.config_settings.config)
+def config_files(workflow: Any) -> list[Path]:
+    return list(workflow.overwrite_configfiles)
+
+
+def overrides(workflow: Any) -> dict[str, Any]:
+    """The --config values, which the global `config` has merged with the files."""
+    return dict(workflow.config_settings.config)
 
 
 def targets(workflow: Any) -> list[str]:
     """The files and rules named on the command line. Known once the Snakefile is parsed."""
     return sorted(workflow.dag_settings.targets)
+
+
+def started_in(workflow: Any) -> str:
+    """The user's folder, which Snakemake has left if it was given a --directory."""
+    return workflow.rundir
+
+
+def wants_listings(workflow: Any) -> bool:
+    shown = workflow.output_settings
+    return shown.dryrun or shown.verbose or shown.printshellcmds
+
+
+def jobs_to_run(workflow: Any) -> list[Any]:
+    return list(workflow.dag.needrun_jobs())
+
+
+def rules_asked_for(workflow: Any) -> set[str]:
+    """Those behind the targets, whether or not their jobs had to run."""
+    return {job.rule.name for job in workflow.dag.jobs}
+
+
+def local_cores(workflow: Any) -> str:
+    return "all" if workflow.non_local_exec else str(workflow.cores)
 
 
 def keep_batch_going(workflow: Any) -> None:

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from singleindex.errors import InputError, plain_warnings
+from singleindex.project import SOURCE
 from singleindex.workflow import ending, internals, lifetime
 from singleindex.workflow.progress import Progress
 from singleindex.workflow.schedule import Schedule, log_path, own_tables
@@ -26,9 +27,30 @@ def _one_line_errors() -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        sys.exit(f"error: {error}")
+        ending.refuse(str(error))
     except OSError as error:
-        sys.exit(f"error: cannot write in {Path.cwd()}: {error.strerror}; give a --directory")
+        ending.refuse(f"cannot write in {Path.cwd()}: {error.strerror}; give a --directory")
+
+
+def start(workflow: Any) -> None:
+    """What the Snakefile of a project made by the first release calls. Ours takes its place."""
+    ending.say(
+        "warning: this project's Snakefile is from an earlier singleindex, so the package's is "
+        "used. To renew it, move Snakefile, workflow/ and profiles/ away, then: singleindex init ."
+    )
+    given = sys.argv[1:]
+    end = given.index("--") if "--" in given else len(given)
+    ours = ["--snakefile", f"{SOURCE}/Snakefile"]
+    ours += ["--workflow-profile", f"{SOURCE}/profiles/default"]
+    ours += ["--configfile", *(str(path.absolute()) for path in _config_paths(workflow))]
+    os.chdir(internals.started_in(workflow))
+    command = [sys.executable, "-m", "snakemake", *given[:end], *ours, *given[end:]]
+    os.execv(sys.executable, command)
+
+
+def _config_paths(workflow: Any) -> list[Path]:
+    here, project = Path("config.yaml"), Path(workflow.basedir, "config.yaml")
+    return internals.config_files(workflow) or [here if here.exists() else project]
 
 
 class Session:
@@ -40,19 +62,17 @@ class Session:
         if _SCHEDULE in os.environ:
             self.schedule = Schedule.load(os.environ[_SCHEDULE])
             return
+        self._home = internals.started_in(workflow)
         os.environ["MPLBACKEND"] = "agg"
         from singleindex.experiments.config import read_config
         from singleindex.workflow.plan import Plan
 
         # The files are read again here, as Snakemake's reader lets duplicate keys pass.
-        paths, overrides = internals.config_sources(workflow)
-        here, project = Path("config.yaml"), Path(workflow.basedir, "config.yaml")
         with _one_line_errors(), plain_warnings():
-            self._plan = Plan(read_config(paths or [here if here.exists() else project], overrides))
+            self._plan = Plan(read_config(_config_paths(workflow), internals.overrides(workflow)))
             self.schedule = self._plan.schedule(Path(workflow.basedir, "workflow/captions"))
             os.environ[_SCHEDULE] = self.schedule.save()
-        shown = workflow.output_settings
-        if sys.stderr.isatty() and not (shown.dryrun or shown.verbose or shown.printshellcmds):
+        if sys.stderr.isatty() and not internals.wants_listings(workflow):
             self._progress = Progress()
 
     def tables_for(self, figure: str) -> str:
@@ -78,7 +98,7 @@ class Session:
         internals.drop_idle_rate_limit(self._workflow)
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, self._interrupt)
-        self._jobs = list(self._workflow.dag.needrun_jobs())
+        self._jobs = internals.jobs_to_run(self._workflow)
         if self._progress:
             self._progress.show({job.jobid: self._seconds(job) for job in self._jobs})
 
@@ -109,7 +129,7 @@ class Session:
         if finished:
             self._say_results(logs)
         others = [job for job in self._jobs if job.rule.name not in _TRAINING]
-        unmade = [ending.cause(Path(log), self._started) for job in others for log in job.log]
+        unmade = [self._cause(job) for job in others if job.log]
         lines = [*filter(None, unmade), *causes.values()]
         ending.say_failures(lines or [f"a job failed (see {', '.join(logs)})"])
         sys.exit("The same command tries the failed cells again." if causes else 1)
@@ -118,12 +138,15 @@ class Session:
         if self._progress:
             self._progress.close()
 
+    def _cause(self, job: Any) -> str | None:
+        return ending.cause(Path(job.log[0]), self._started, self._home)
+
     def _failed_cells(self, logs: list[str]) -> dict[str, str]:
         """The cause, for each cell that this run was to train and that has no log."""
         causes: dict[str, str | None] = {}
         for job in self._jobs:
             if job.rule.name in _TRAINING and not Path(log_path(key := job.wildcards.key)).exists():
-                causes[key] = causes.get(key) or ending.cause(Path(job.log[0]), self._started)
+                causes[key] = causes.get(key) or self._cause(job)
         unknown = f"its job was ended from outside or never began (see {', '.join(logs)})"
         return {key: f"{self._plan.label(key)}: {why or unknown}" for key, why in causes.items()}
 
@@ -137,7 +160,7 @@ class Session:
         if targets and not rest:
             return False
         ending.say("Making the tables and figures, with the failed cells marked.")
-        cores = "all" if self._workflow.non_local_exec else str(self._workflow.cores)
+        cores = internals.local_cores(self._workflow)
         command = [sys.executable, "-m", "snakemake", *rest, "--cores", cores, "--no-hooks"]
         command += ["--snakefile", self._workflow.main_snakefile, "--profile", "none"]
         self.schedule = self.schedule.giving_up_on(failed)
@@ -160,11 +183,11 @@ class Session:
         from singleindex.analysis.page import summary_text
         from singleindex.analysis.tables import read_table
 
-        rules = {job.rule.name for job in self._workflow.dag.jobs}
+        rules = internals.rules_asked_for(self._workflow)
         paths = [f"figures/{name}.pdf" for name in self.schedule.figures if f"plot_{name}" in rules]
         if "verdicts" in rules:
             ending.say(f"\n{summary_text(read_table(Path('results/claims.csv')))}")
             paths = ["results/summary.md", "results/thresholds.csv", "figures"]
         if paths:
             ending.say("\nOpen:")
-            ending.say_paths([*paths, *logs], self._workflow.workdir_init)
+            ending.say_paths([*paths, *logs], self._home)
