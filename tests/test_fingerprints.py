@@ -88,7 +88,8 @@ def test_comments_docstrings_and_layout_retrain_nothing(keys):
 
 
 @pytest.mark.parametrize(
-    "name", ["model/hermite.py", "model/rates.py", "methods/network.py", "experiments/logs.py"]
+    "name",
+    ["model/hermite.py", "theory/first_step.py", "methods/network.py", "experiments/logs.py"],
 )
 def test_a_missing_source_is_an_error(keys, name):
     Path("singleindex", name).unlink()
