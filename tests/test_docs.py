@@ -1,50 +1,103 @@
 """The docs and the committed results say what the code does."""
 
 import re
+import shlex
+import shutil
+from pathlib import Path
 
+import matplotlib
+import pandas as pd
 import pytest
-from helpers import ROOT
+from helpers import ROOT, run, snakemake_command
 
-from singleindex.analysis import page
+from singleindex.analysis import statements
 from singleindex.analysis.claims import claims
-from singleindex.analysis.tables import cell_table, read_table
+from singleindex.analysis.comparisons import comparisons
+from singleindex.analysis.page import page
+from singleindex.analysis.tables import Folder, as_stored, planned_tables
+from singleindex.cli import main
 from singleindex.experiments.config import read_config
-from singleindex.experiments.settings import READERS
+from singleindex.experiments.measuring import train_runs
+from singleindex.experiments.settings import markdown_table
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+COMMITTED = Folder(ROOT / "results")
+every_page = pytest.mark.parametrize("path", PAGES, ids=lambda path: path.stem)
+
+# Installing needs the network. tests/test_install.py builds and installs the wheel.
+INSTALLING = ("pip", "python3", "micromamba")
 
 
-def committed(name):
-    return read_table(ROOT / f"results/{name}.csv")
+def command(line):
+    """Ours are run. Those that start a workflow, which may take hours, are planned."""
+    program, *arguments = shlex.split(line, comments=True)
+    match Path(program).name:
+        case "singleindex":
+            main(arguments)
+        case "make":
+            run(["make", "--dry-run", "--directory", ROOT, *arguments])
+        case "snakemake":
+            local = re.sub("--profile profiles/slurm ?", "", shlex.join(arguments))
+            run(snakemake_command(".", *shlex.split(local), "--dry-run", "--quiet"))
+        case other:
+            assert other in INSTALLING
 
 
-def block(path, language):
-    return re.search(f"```{language}\n(.*?)```", (ROOT / path).read_text(), re.DOTALL)[1]
-
-
-def test_the_readmes_notebook_runs():
+@every_page
+def test_every_example_runs(path, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    matplotlib.use("agg")
+    for folder in ("examples", "workflow/configs"):
+        shutil.copytree(ROOT / folder, folder)
+    shutil.copy(ROOT / "config.yaml", ".")
     names = {}
-    exec(block("README.md", "python"), names)
-    assert names["final"].abs().median() > 0.9
+    for language, text in re.findall(r"```(\w+)\n(.*?)```", path.read_text(), re.DOTALL):
+        if language == "python":
+            exec(text, names)
+            if file := re.match(r"# (\w+\.py)\n", text):
+                Path(file[1]).write_text(text)
+        elif language == "yaml":
+            Path("mine.yaml").write_text(text)
+            for entry in read_config([Path("mine.yaml")]).entries:
+                train_runs(entry.cell, 10, [0])
+        elif language != "text":
+            assert language == "sh"
+            for line in re.split(r"\n| && ", text.replace("\\\n", " ").strip()):
+                monkeypatch.chdir(line[3:]) if line.startswith("cd ") else command(line)
 
 
-def test_the_config_page_has_a_working_example_and_every_key(tmp_path):
-    (tmp_path / "config.yaml").write_text(block("docs/config.md", "yaml"))
-    assert len(read_config([tmp_path / "config.yaml"]).entries) == 18
-    text = (ROOT / "docs/config.md").read_text()
-    assert [key for key in READERS if f"| `{key}` |" not in text] == []
+@every_page
+def test_every_link_leads_somewhere(path):
+    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", path.read_text()):
+        target = path.parent / (file or path.name)
+        assert target.exists()
+        if anchor:
+            titles = re.findall("^#+ (.*)", target.read_text().lower(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", title).replace(" ", "-") for title in titles]
+
+
+def test_the_table_of_keys_is_the_schemas():
+    assert markdown_table() in (ROOT / "docs/config.md").read_text()
 
 
 def test_committed_tables_are_of_the_default_config():
-    cells = cell_table(read_config([ROOT / "config.yaml"]).entries)
-    assert committed("thresholds")["cell"].tolist() == cells["cell"].tolist()
+    planned = planned_tables(read_config([ROOT / "config.yaml"]).entries)
+    assert COMMITTED["thresholds"]["cell"].tolist() == planned["thresholds"]["cell"].tolist()
+    assert "failed" not in set(COMMITTED["thresholds"]["status"])
 
 
-def test_results_page_shows_the_verdicts_of_the_committed_tables():
-    found = claims(*map(committed, ["thresholds", "slopes", "fixed_n", "snr"]))
-    assert found["verdict"].tolist() == committed("claims")["verdict"].tolist()
-    assert found["measured"].tolist() == pytest.approx(
-        committed("claims")["measured"].tolist(), 1e-5
-    )
-    blocks = page.blocks(committed("claims"), committed("comparisons"), {})
-    text = (ROOT / "docs/results.md").read_text()
-    assert blocks["claims"] in text
-    assert blocks["comparisons"] in text
+def test_the_summary_shows_the_verdicts_of_the_committed_tables():
+    for name, table in [("claims", claims(COMMITTED)), ("comparisons", comparisons(COMMITTED))]:
+        pd.testing.assert_frame_equal(as_stored(table), COMMITTED[name], rtol=1e-4)
+    assert (ROOT / "results/summary.md").read_text().startswith(page(COMMITTED, {}))
+
+
+def test_the_readmes_findings_are_the_tables():
+    table = COMMITTED["claims"]
+    rates = table[~table["claim"].str.contains("need")]
+    ladder = rates[rates["claim"].str.contains("gap (3, 5)", regex=False)]
+    assert sorted(ladder["predicted"]) == [1.5, 1.5, 2, 2.5, 4]
+    sparse = rates[rates["statement"] == statements.SPARSE]
+    assert {*ladder["verdict"], *sparse["verdict"]} == {"agrees"}
+    (ratio,) = COMMITTED["comparisons"].query("basis == 'predicted / measured'")["ratio"]
+    assert f"{ratio:.0f} times fewer samples" in (ROOT / "README.md").read_text()
