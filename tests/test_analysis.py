@@ -14,6 +14,8 @@ from singleindex.analysis.aggregate import aggregate
 from singleindex.analysis.comparisons import comparisons
 from singleindex.analysis.slopes import fitted_slope, ratio
 from singleindex.analysis.tables import read_table, write_table
+from singleindex.experiments.goals import goal_of
+from singleindex.experiments.search import Search
 from singleindex.experiments.sweeps import single_cell
 from singleindex.model.scores import Run
 
@@ -111,6 +113,33 @@ def test_a_ratio_is_taken_at_the_largest_shared_dimension(tmp_path):
         "wedge 3, d = 40: label transform, unperturbed (told the link)"
     )
     assert row.ratio == pytest.approx(40, 0.07)
+
+
+def test_smoothing_too_dear_to_train_is_compared_by_its_prediction(tmp_path):
+    sweeps = """[{name: a, s: 3, oracle: square_loss, d: [20, 24], runs: 2},
+                 {name: b, s: 3, oracle: agnostic, d: [128, 256], runs: 2}]"""
+    (row,) = comparisons(tables_of(sweeps, lambda _: 200, tmp_path, theory=True)).itertuples()
+    expected = 16 * predict(s=3, oracle="square_loss", d=256) / (16 * 200)
+    assert (row.d, row.basis) == (256, "predicted / measured")
+    assert row.low < expected < row.high < 1.1 * row.low
+
+
+def test_trajectories_are_of_the_size_of_the_alignment():
+    cell = single_cell({"s": 2, "d": 20, "runs": 1})
+    runs = {(n, 0): Run(np.array([[0, 0], [-n, n]]) / 999, np.arange(2)) for n in (9, 25, 99, 400)}
+    rows = [row for row in summary.trajectory_rows(cell, runs, 100) if row["step"] == 1]
+    assert [(row["n"], round(999 * row["q10"])) for row in rows] == [(25, 25), (99, 99), (400, 400)]
+
+
+def test_the_success_rule_is_the_cells():
+    cell = single_cell({"s": 2, "d": 20, "runs": 2, "success_level": 0.4, "success_fraction": 0.2})
+
+    def train(n, numbers):  # one neuron in four reaches 0.5 from n = 100, and all 0.9 from 800
+        last = np.maximum([0.5 * (n >= 100), 0, 0, 0], 0.9 * (n >= 800))
+        return [Run(np.stack([0 * last, last]), np.array([0, n])) for _ in numbers]
+
+    runs = Search(goal_of(cell), train, 50).finish()
+    assert summary.threshold_row(cell, runs)["n_star"] == pytest.approx(100, 0.15)
 
 
 def test_only_one_log_is_held_at_a_time(tmp_path):

@@ -58,6 +58,8 @@ def test_a_warning_is_one_line(command):
 def test_predict_and_check(command):
     result = json.loads(command("predict --link wedge --s 4 --d 256 --no-perturb --json").out)
     assert result == pytest.approx({"n_star": 9.3e5, "total_samples": 16 * 9.3e5}, rel=0.1)
+    blind = json.loads(command("predict --s 1 --d 16 --oracle agnostic --json").out)
+    assert blind["total_samples"] == pytest.approx(8 * blind["n_star"] + 1000)
     sparse = command("predict --s 2 --k 4 --d 128 --prior flat")
     assert "for the first step" in sparse.out
     assert "first step" in sparse.err
@@ -87,6 +89,8 @@ def test_plan_trains_nothing_and_init_overwrites_nothing(command, tmp_path):
         ("train --s 2 --d 20 --n 1e9 --out .", "cannot write"),
         ("train --s 2 --d 20 --n 10 --no-perturb --replicas 3", "needs perturbation"),
         ("predict --s 2 --d 20 --oracle batch_reuse", "is predicted for"),
+        ("predict --s 2 --d 20 --replicas 4", "is predicted for"),
+        ("predict --s 2 --d 20 --k 2 --gamma 2", "is predicted for"),
         ("predict --s 2 --d 1e9 --k 5000", "past the limit of 4,096"),
         ("plan nothing.yaml", "cannot be read"),
     ],

@@ -140,6 +140,10 @@ def test_d_tied_to_k(read):
     ]
 
 
+def test_a_formula_is_rounded_to_the_nearest():
+    assert single_cell({"s": 3, "d": 20, "n": ["d/3", "d/6"]}).measurement.n == (3, 7)
+
+
 def test_k_over_root_d_warns():
     with pytest.warns(UserWarning, match="outside the theorem"):
         single_cell({"s": 2, "d": 15, "k": 4})

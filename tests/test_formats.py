@@ -1,7 +1,9 @@
 """Files that a release stored open in every later one. Never rewrite those in tests/formats."""
 
 import json
+from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 import pyarrow.parquet as pq
 import pytest
@@ -10,6 +12,9 @@ from matplotlib.figure import Figure
 
 from singleindex import InputError, read_log, read_results
 from singleindex.analysis.tables import Folder
+from singleindex.experiments.logs import read_runs, write_log
+from singleindex.experiments.measuring import train_runs
+from singleindex.experiments.sweeps import single_cell
 from singleindex.plots.catalogue import fillable
 from singleindex.plots.draw import draw
 
@@ -49,6 +54,16 @@ def test_format_1_results_name_their_methods_and_plot():
     methods = results.thresholds.groupby("oracle")["method"].unique().map(list).to_dict()
     assert methods == {"modified_loss": ["network"], "partial_trace": ["partial_trace"]}
     assert results.plot(Figure().subplots()).lines
+
+
+def test_runs_come_back_from_their_own_log_only(tmp_path):
+    cell = single_cell({"s": 2, "d": 9, "k": 2, "oracle": "agnostic"})
+    (run,) = train_runs(cell, 10, [0])
+    write_log(tmp_path / "log", cell, {(10, 0): run})
+    stored = read_runs(tmp_path / "log", cell)[10, 0]
+    assert all(np.array_equal(vars(stored)[name], value) for name, value in vars(run).items())
+    with pytest.raises(InputError, match="not the log of its cell"):
+        read_runs(tmp_path / "log", replace(cell, seed=1))
 
 
 def test_a_later_format_is_refused(tmp_path):

@@ -110,6 +110,9 @@ def test_intervals_are_widened_for_few_runs(rng):
         threshold = estimate(curve, 0.5, 2)
         covered.append(threshold.status != "ok" or threshold.low <= 100 <= threshold.high)
     assert np.mean(covered) >= 0.92
+    # Two runs have one degree of freedom, where Student's t is 12.71 against the normal's 1.96.
+    plain = np.var([0.48, 0.52], ddof=1) / 0.25
+    assert dispersion({1: np.array([0.48, 0.52])}) == pytest.approx(plain * 6.48**2, rel=0.01)
 
 
 def test_one_run_gives_no_interval():

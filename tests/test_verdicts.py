@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+import pandas as pd
 import pytest
 from fakes import tables_of
 
@@ -136,6 +138,34 @@ def test_each_method_is_held_to_its_own_rate(tmp_path):
         statements.UNPERTURBED: 2,
         statements.DENSE: 1.5,
     }
+
+
+def test_the_papers_gamma_is_held_against_the_best_other(tmp_path):
+    sweeps = "[{name: a, s: 2, d: 81, gamma: [0.1, null, 1], runs: 2}]"
+    row = row_of(
+        claims(tables_of(sweeps, lambda c: 900 * c.learner.gamma, tmp_path)), statements.TERMS
+    )
+    assert (row.measured, row.verdict) == (pytest.approx(10 / 3, 0.06), DISAGREES)
+
+
+@pytest.mark.parametrize(("share", "power", "verdict"), [(0.9, -1, AGREES), (0.1, 1, DISAGREES)])
+def test_too_few_neurons_or_a_growing_error_disagree(tmp_path, share, power, verdict):
+    tables = tables_of("[{name: a, s: 2, d: [20, 40], n: 9d, runs: 2}]", lambda _: 50, tmp_path)
+    n = tables["fixed_n"]["n"].astype(float)
+    tables["fixed_n"] = tables["fixed_n"].assign(share=np.where(n > 200, share, 1), error=n**power)
+    rows = claims(tables).set_index("claim").filter(regex="smallest share|the error", axis=0)
+    assert rows["measured"].tolist() == pytest.approx([share, power])
+    assert set(rows["verdict"]) == {verdict}
+
+
+def test_the_snr_is_judged_by_its_inverse(tmp_path):
+    tables = tables_of("[{name: a, s: 3, d: 20, runs: 2}]", lambda _: 50, tmp_path)
+    d = np.array([8, 32])
+    exact = d**-3.0
+    ends = {"snr": exact, "snr_low": exact / [1, 2], "snr_high": exact * 1.0001}
+    tables["snr"] = pd.DataFrame({"s": 3, "perturb": False, "d": d, "snr_theory": exact, **ends})
+    row = row_of(claims(tables), statements.UNPERTURBED)
+    assert (row.low, row.measured, row.high) == pytest.approx((3, 3, 3.5), abs=1e-3)
 
 
 def test_the_page_opens_with_a_line_for_each_statement_and_keeps_batch_reuses_reason(tmp_path):
