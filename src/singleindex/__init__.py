@@ -10,9 +10,11 @@ from singleindex.errors import InputError
 
 if TYPE_CHECKING:
     from singleindex.api import check, exponents, measure, predict, read_log, read_results, train
+    from singleindex.estimator import SingleIndexRegressor
 
 __all__ = [
     "InputError",
+    "SingleIndexRegressor",
     "check",
     "exponents",
     "measure",
@@ -27,7 +29,8 @@ def __getattr__(name: str) -> Any:
     """Each name is imported on first use, so that a job pays only for what it runs."""
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(importlib.import_module(f"{__name__}.api"), name)
+    module = "estimator" if name == "SingleIndexRegressor" else "api"
+    return getattr(importlib.import_module(f"{__name__}.{module}"), name)
 
 
 def __dir__() -> list[str]:

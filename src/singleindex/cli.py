@@ -11,6 +11,7 @@ from typing import Any, NoReturn
 
 from singleindex import api, project
 from singleindex.errors import InputError, plain_warnings
+from singleindex.estimation import command as fitting
 from singleindex.experiments import readers
 from singleindex.experiments.config import read_config
 from singleindex.experiments.predictions import predicted_total
@@ -58,6 +59,7 @@ def _parser() -> argparse.ArgumentParser:
     command(_check, api.CHECK_KEYS, as_json=True)
     command(_predict, api.PREDICT_KEYS, ["d"], as_json=True)
     command(_train, api.ALL_KEYS, ["d", "n"]).add_argument("--out", help="write the log here")
+    fitting.add_arguments(command(fitting.fit))
     command(_plan).add_argument("config", type=Path, help="a config file")
     command(_init).add_argument("folder", type=Path, help="where to make it")
     return parser

@@ -63,7 +63,7 @@ class SingleIndexRegressor(
     def __init__(
         self,
         *,
-        max_degree: int = 4,
+        max_degree: int = checks.DEFAULT_DEGREE,
         sparsity: int | None = None,
         random_state: int | np.random.RandomState | None = None,
     ) -> None:

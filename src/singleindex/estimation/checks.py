@@ -11,6 +11,7 @@ from singleindex.methods.parts.sparse import MAX_CLOSED_FORM_DEGREE
 from singleindex.model.arrays import Array
 
 MIN_ROWS = 10
+DEFAULT_DEGREE = 4
 MAX_DEGREE = 6
 MAX_COLUMNS = 2_000
 MAX_SPARSE_COLUMNS = 10_000

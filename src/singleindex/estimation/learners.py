@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
 from singleindex.estimation.columns import Standardized, blocks, whitener
 from singleindex.estimation.polish import polish, residuals_at, weighted
+from singleindex.estimation.ridge import Line, ridge
 from singleindex.estimation.search import bare_oracle, search
 from singleindex.methods.parts.sparse import SparseClosedForm
 from singleindex.model.arrays import Array, normalize
@@ -17,8 +19,6 @@ _EXCHANGES = 3
 
 class Dense:
     """Works on whitened columns. A direction is a unit vector there."""
-
-    log_supports = 0.0
 
     def __init__(self, columns: Standardized, order: Array) -> None:
         self._basis = whitener(sum(block.T @ block for block in columns.blocks()) / len(order))
@@ -32,9 +32,12 @@ class Dense:
         rows = len(targets)
         return polish(self.z[:rows], weighted(self.index(theta)[:rows], targets), theta)
 
-    def line(self, y: Array) -> Array:
-        """The direction of least squares, on all rows."""
-        return _least_squares(self.z, y)
+    def line(self, y: Array) -> Line:
+        """Ridge regression on the standardised columns, with all rows."""
+        precisions, components = np.linalg.eigh(self._basis.T @ self._basis)
+        moments = sum(y[rows] @ self.z[rows] for rows in blocks(*self.z.shape)) / len(y)
+        line = ridge(moments @ components, 1 / precisions, len(y))
+        return replace(line, theta=components @ line.theta)
 
     def index(self, theta: Array) -> Array:
         return self.z @ theta.astype(np.float32)
@@ -50,7 +53,6 @@ class Sparse:
     def __init__(self, columns: Standardized, order: Array, sparsity: int) -> None:
         self.z = columns.gather(order)
         self.freedom = sparsity
-        self.log_supports = math.log(math.comb(self.z.shape[1], sparsity))
 
     def search(self, features: Array, degree: int, rng: np.random.Generator) -> Array:
         """The dense search, on the columns that the paper's first sparse step picks."""
@@ -76,15 +78,17 @@ class Sparse:
             theta, current = moved, trial
         return theta
 
-    def line(self, y: Array) -> Array:
-        """Least squares on all rows, with columns added one at a time."""
+    def line(self, y: Array) -> Line:
+        """Least squares on all rows, with columns added one at a time, and then shrunk."""
         columns, residual = np.empty(0, dtype=int), y
         for _ in range(self.freedom):
             columns = np.union1d(columns, np.abs(residual.astype(np.float32) @ self.z).argmax())
             theta = self._within(columns, lambda z, _: _least_squares(z, y))[0]
             x = self.index(theta)
             residual = y - x * np.mean(x * y)
-        return theta
+        line = ridge(np.mean(x * y) * np.eye(len(columns))[0], np.ones(len(columns)), len(y))
+        supports = math.comb(self.z.shape[1], self.freedom)
+        return replace(line, theta=theta, p_value=min(1, line.p_value * supports))
 
     def index(self, theta: Array) -> Array:
         columns = np.flatnonzero(theta)

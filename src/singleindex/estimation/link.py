@@ -4,7 +4,6 @@ import math
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import special
 
 from singleindex.estimation.learners import Learner
 from singleindex.estimation.significance import LEVEL, SURE
@@ -17,6 +16,9 @@ _DOUBT = 10
 A search through pure noise fits several times as much as its degrees of freedom would.
 """
 
+_HANDICAP = 12
+"""By how many rows' worth of squared error a curve must beat the line that it starts from."""
+
 
 @dataclass(frozen=True)
 class Predictor:
@@ -28,41 +30,36 @@ class Predictor:
 def choose_predictor(
     learner: Learner, y: Array, theta: Array, p_index: float, p_mean: float
 ) -> Predictor:
-    """θ with its link, unless a fit that starts from least squares should predict better.
+    """θ with its link, unless a fit that starts from the linear model should predict better.
 
     y is (n, 1) and standardised. The p-values are the held-out rows', of y's law and of its mean.
     """
     trusted = p_index < SURE and p_mean < SURE
     own = _curved(learner, y, theta, 1 if trusted else _DOUBT if p_index < LEVEL else math.inf)
-    line, ratio, p_line = _straight(learner, y)
-    # With few columns, F > 2 is where a line starts to beat the mean, and is not yet significant.
-    credible = p_line < LEVEL or (ratio > 2 and not learner.log_supports)
-    if not (p_line < SURE if p_index < SURE else credible):
+    line, p_line = _straight(learner, y)
+    if p_line >= (SURE if p_index < SURE else 2 * LEVEL):
         return own
-    rivals = [line]
+    rival = line
     if p_line < SURE:
-        rivals.append(_curved(learner, y, line.theta, searched=False))
+        curves = [_curved(learner, y, line.theta, searched=False)]
         if p_index < SURE:
-            rivals.append(_curved(learner, y, learner.polish(y, line.theta)))
-    rival = min(rivals, key=lambda predictor: predictor.errors.mean())
+            curves.append(_curved(learner, y, learner.polish(y, line.theta)))
+        curve = min(curves, key=lambda predictor: predictor.errors.mean())
+        if curve.errors.mean() < (1 - _HANDICAP / len(y)) * line.errors.mean():
+            rival = curve
     if p_index >= LEVEL:
         return rival
     loss = own.errors - rival.errors
     return rival if loss.mean() > min(loss.std() / math.sqrt(len(y)), 0.005) else own
 
 
-def _straight(learner: Learner, y: Array) -> tuple[Predictor, float, float]:
-    """Least squares with James and Stein's shrinkage, its F ratio, and the p-value of that."""
-    theta, freedom = learner.line(y[:, 0]), learner.freedom
-    x = learner.index(theta).astype(float)
-    slope, spare = np.mean(x * y[:, 0]), len(y) - freedom - 1
-    ratio = slope**2 / freedom * spare / max(1 - slope**2, 1e-12)
-    p_value = special.fdtrc(freedom, spare, ratio) if spare else 1.0
-    kept = max(0, 1 - max(1 - 2 / freedom, 0) / max(ratio, 1e-12))
+def _straight(learner: Learner, y: Array) -> tuple[Predictor, float]:
+    """The linear model, and its p-value."""
+    line = learner.line(y[:, 0])
+    x = learner.index(line.theta).astype(float)
     ends = np.array([x.min(), x.max()])
-    link = Spline(ends, kept * slope * ends[:, None])
-    errors = _inflated(y[:, 0] - kept * slope * x, kept * freedom + 1)
-    return Predictor(theta, link, errors), ratio, p_value * math.exp(min(learner.log_supports, 700))
+    errors = _inflated(y[:, 0] - line.slope * x, line.freedom + 1)
+    return Predictor(line.theta, Spline(ends, line.slope * ends[:, None]), errors), line.p_value
 
 
 def _curved(

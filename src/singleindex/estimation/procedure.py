@@ -62,7 +62,7 @@ def estimate(
 
     theta, degree = _refit(learner, labels, best, p_value, candidates[-1].degree, rng)
     if (tamed != y).any():
-        indices = [learner.index(theta), learner.index(learner.line(labels.values[:, 0]))]
+        indices = [learner.index(theta), learner.index(learner.line(labels.values[:, 0]).theta)]
         labels = describe(np.where(explained(tamed != y, indices), y, tamed))
     predictor = choose_predictor(learner, labels.values, theta, p_value, best.p_mean)
     if predictor.theta is not theta:

@@ -40,7 +40,8 @@ def search(z: Array, features: Array, degree: int, rng: np.random.Generator) -> 
         if min(degree, dimension) > 2
         else Unperturbed(oracle)
     )
-    neurons = min(2 ** (degree + 1), 32)
+    # More starts find the direction from fewer rows, and on few rows they cost little.
+    neurons = max(min(2 ** (degree + 1), 32), min(2 * dimension, 2**17 // len(z)))
     theta = uniform_on_sphere((neurons, dimension), rng).astype(np.float32)
     mixture = uniform_on_sphere((neurons, features.shape[1]), rng).astype(np.float32)
     reach = (degree + 1) ** 0.5
