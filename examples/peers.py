@@ -64,7 +64,7 @@ def projection_pursuit(problem: Any, degree: int = 5, starts: int = 8) -> Array:
     return max(fits, key=lambda fit: fit.score(z, y)).transform(np.eye(problem.d))[:, 0]
 
 
-def MLP(problem: Any, width: int = 64, decay: float = 1.0, rate: float = 0.01) -> Array:
+def MLP(problem: Any, width: int = 64, decay: float = 0.005, rate: float = 0.03) -> Array:
     """A ReLU network under Adam. Its direction is the one along which its output changes most.
 
     The weight decay matters most: with scikit-learn's default it needs far more samples.
@@ -72,9 +72,14 @@ def MLP(problem: Any, width: int = 64, decay: float = 1.0, rate: float = 0.01) -
     from sklearn.neural_network import MLPRegressor
 
     z, y = problem.sample(problem.n)
-    seed = problem.rng.integers(2**31)
+    batch = max(200, problem.n // 8)
     network = MLPRegressor(
-        hidden_layer_sizes=width, alpha=decay, learning_rate_init=rate, random_state=seed
+        hidden_layer_sizes=width,
+        alpha=decay * batch,  # it is divided by the batch size
+        batch_size=batch,
+        learning_rate_init=rate,
+        n_iter_no_change=30,
+        random_state=problem.rng.integers(2**31),
     )
     with warnings.catch_warnings(action="ignore"):
         network.fit(z, y.astype(z.dtype))

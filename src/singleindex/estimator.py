@@ -74,7 +74,8 @@ class SingleIndexRegressor(
     def fit(self, X: Any, y: Any) -> Self:
         """Find the direction and the link, from X (n, d) and y (n,)."""
         checks.check_settings(self.max_degree, self.sparsity)
-        if len(shape := getattr(X, "shape", ())) == 2 and all(shape) and not sparse.issparse(X):
+        shape: tuple[int, ...] = getattr(X, "shape", ())
+        if len(shape) == 2 and all(shape) and not sparse.issparse(X):
             checks.check_size(shape[0], shape[1], self.sparsity)  # before anything is copied
         table, y = self._table(X, reset=True), _labels(y)
         if len(y) != len(table):
@@ -114,13 +115,18 @@ class SingleIndexRegressor(
         """X as a finite array. Numbers keep their type, so that a large table is not copied."""
         if isinstance(X, list | tuple):
             X = np.asarray(X, dtype=object)
-        is_frame = isinstance(X, pd.DataFrame)
-        if is_frame or (isinstance(X, np.ndarray) and X.ndim == 2 and X.dtype.kind in "OSU"):
-            X = (
-                _without_text(pd.DataFrame(X))
-                if is_frame
-                else _without_text(pd.DataFrame(X)).values
+            if X.ndim == 1 and any(map(np.ndim, X)):
+                raise InputError("the rows of X differ in length; give each the same columns")
+        if getattr(X, "ndim", 2) == 1:
+            raise InputError(
+                "X must be 2D, one row a sample. Reshape your data with reshape(-1, 1) "
+                "if it is one column, or reshape(1, -1) if it is one row"
             )
+        is_frame = isinstance(X, pd.DataFrame)
+        if is_frame:
+            X = _without_text(X)
+        elif isinstance(X, np.ndarray) and X.ndim == 2 and X.dtype.kind in "OSU":
+            X = _without_text(pd.DataFrame(X)).to_numpy()
         try:
             table = validate_data(self, X, reset=reset, ensure_all_finite=False)
         except ValueError as error:

@@ -21,7 +21,8 @@ class Dense:
     """Works on whitened columns. A direction is a unit vector there."""
 
     def __init__(self, columns: Standardized, order: Array) -> None:
-        self._basis = whitener(sum(block.T @ block for block in columns.blocks()) / len(order))
+        scatter = sum(block.T @ block for block in columns.blocks())
+        self._basis = whitener(np.divide(scatter, len(order)))
         self.z = columns.gather(order, self._basis)
         self.freedom = self.z.shape[1]
 
