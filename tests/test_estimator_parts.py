@@ -1,0 +1,64 @@
+"""The estimator's fast formulas, each against a plain version."""
+
+import itertools
+
+import numpy as np
+import pytest
+
+from singleindex.estimation import splines
+from singleindex.estimation.columns import Standardized
+from singleindex.estimation.learners import Dense
+from singleindex.estimation.polish import residuals_at
+from singleindex.estimation.significance import agreement
+
+
+def test_the_p_value_is_that_of_shuffling_the_rows(rng):
+    predicted = rng.exponential(size=(8, 2))
+    observed = predicted + rng.exponential(size=(8, 2))
+    sums = np.einsum("pij,ij->p", observed[list(itertools.permutations(range(8)))], predicted)
+    assert agreement(predicted, observed)[0] == pytest.approx((sums[0] - sums.mean()) / sums.std())
+
+    predicted, observed = rng.exponential(size=(2, 60, 2)) ** 2
+    shuffled = [agreement(predicted, rng.permutation(observed))[1] for _ in range(3000)]
+    assert np.mean(np.less(shuffled, 0.01)) == pytest.approx(0.01, abs=0.007)
+
+
+def penalised(knots, x, y, penalty, rows):
+    """The spline's values at its knots, from the normal equations."""
+    hats = np.column_stack([np.interp(x, knots, unit) for unit in np.eye(len(knots))])
+    width = np.diff(knots)
+    bends = np.diff(np.diff(np.eye(len(knots)), axis=0) / width[:, None], axis=0)
+    roughness = bends.T @ np.diag(2 / (width[1:] + width[:-1])) @ bends
+    return np.linalg.solve(hats.T @ hats + rows * penalty * roughness, hats.T @ y)
+
+
+def test_the_smoother_solves_the_penalised_problem_and_leaves_rows_out(rng, monkeypatch):
+    monkeypatch.setattr(splines, "_PENALTIES", np.array([0.003]))
+    x = rng.standard_normal(50)
+    y = np.sin(2 * x) + 0.3 * rng.standard_normal(50)
+    spline, residuals = splines.Smoother(x).fit(y[:, None])
+    knots = spline.knots
+    assert spline.values[:, 0] == pytest.approx(penalised(knots, x, y, 0.003, 50), abs=1e-5)
+    assert residuals == pytest.approx(y[:, None] - spline(x))
+    others = [penalised(knots, np.delete(x, i), np.delete(y, i), 0.003, 50) for i in range(50)]
+    plain = [np.interp(at, knots, values) for at, values in zip(x, others, strict=True)]
+    assert splines.Smoother(x).fit_leaving_out(y)[1] == pytest.approx(plain, abs=1e-4)
+
+
+def test_the_polish_pulls_along_the_gradient_of_its_loss(rng):
+    x, change = rng.standard_normal((2, 4000))
+    targets = np.tanh(x + 0.3 * change)[:, None]
+    slope = (residuals_at(x + 0.01 * change, targets).loss - residuals_at(x, targets).loss) / 0.01
+    assert -2 * np.mean(residuals_at(x, targets).pull * change) == pytest.approx(slope, rel=0.1)
+
+
+def test_the_line_is_ridge_regression_on_the_standardised_columns(rng):
+    table = rng.standard_normal((40, 8)).cumsum(axis=1)
+    y = table[:, 3] + 3 * rng.standard_normal(40)
+    y, z = (y - y.mean()) / y.std(), (table - table.mean(axis=0)) / table.std(axis=0)
+    learner = Dense(Standardized(table * np.logspace(-6, 6, 8)), np.arange(40))
+    line = learner.line(y)
+    weights = line.slope * learner.weights(line.theta)
+    penalties = z.T @ (y - z @ weights) / weights  # the normal equations, solved for λ
+    assert penalties == pytest.approx(np.full(8, penalties.mean()), rel=0.01)
+    assert penalties.mean() > 1
