@@ -14,7 +14,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
 from singleindex import InputError, SingleIndexRegressor, train
-from singleindex.estimation import learners
+from singleindex.estimation import learners, procedure
 from singleindex.estimation.scoring import held_out_r2
 from singleindex.model.links import link_name, make_link
 
@@ -88,6 +88,17 @@ def test_an_easy_link_is_not_searched_past_degree_2(monkeypatch):
     monkeypatch.setattr(learners, "search", lambda *a: degrees.append(a[2]) or search(*a))
     fit(X, Y)
     assert max(degrees) == 2
+
+
+@pytest.mark.parametrize(("s", "pilot", "most"), [(2, 400, 400), (4, 100, 2400)])
+def test_a_long_table_is_searched_whole_only_if_a_sample_fails(monkeypatch, rng, s, pilot, most):
+    sizes, search = [], learners.search
+    monkeypatch.setattr(learners, "search", lambda *a: sizes.append(len(a[0])) or search(*a))
+    monkeypatch.setattr(procedure, "PILOT_ROWS", pilot)
+    z = rng.standard_normal((3000, 24))
+    y = make_link("wedge", s)(z[:, 0], rng)
+    assert fit(z[y.argsort()], np.sort(y)).coef_[0] > 0.99  # its first rows are no fair sample
+    assert (sizes[0], max(sizes)) == (pilot, most)
 
 
 @pytest.mark.parametrize(("link", "rows"), [("x", 100), ("abs(x)", 300), ("wedge", 900)])

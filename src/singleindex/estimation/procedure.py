@@ -19,6 +19,9 @@ from singleindex.estimation.significance import LEVEL, SURE, agreement, lowest_d
 from singleindex.estimation.splines import Smoother, Spline
 from singleindex.model.arrays import Array
 
+PILOT_ROWS = 50_000
+"""A table of over four times as many rows is first searched on a random sample of this size."""
+
 
 @dataclass(frozen=True)
 class Estimate:
@@ -44,7 +47,7 @@ def estimate(
     table: Array, y: Array, max_degree: int, sparsity: int | None, rng: np.random.Generator
 ) -> Estimate:
     """For a table (n, d) and labels (n,) that have passed `checks.py`."""
-    order, searched = _split(y, rng)
+    order, sizes = _split(y, rng)
     columns = Standardized(table)
     learner: Learner
     if sparsity is not None and sparsity < len(columns.varying):
@@ -55,8 +58,12 @@ def estimate(
     tamed = without_outliers(y)
     labels = describe(tamed)
 
-    candidates = _candidates(learner, labels, searched, max_degree, rng)
-    p_value = min(1.0, 2 * max_degree * min(candidate.p_index for candidate in candidates))
+    for searched in sizes:
+        candidates = _candidates(learner, labels, searched, sizes[-1], max_degree, rng)
+        if _strong(candidates, len(y) - sizes[-1]):
+            break
+    tests = 2 * max_degree * len(sizes)
+    p_value = min(1.0, tests * min(candidate.p_index for candidate in candidates))
     # The polish wins a near tie, which the held-out rows are too few to settle.
     best = max(candidates, key=lambda c: c.score + 0.5 * c.polished)
 
@@ -81,8 +88,8 @@ def estimate(
     return Estimate(direction + 0.0, Spline(knots[::sign], values[::sign]), degree, p_value)
 
 
-def _split(y: Array, rng: np.random.Generator) -> tuple[Array, int]:
-    """An order of the rows, and how many come before the held-out ones.
+def _split(y: Array, rng: np.random.Generator) -> tuple[Array, list[int]]:
+    """An order of the rows, and how many of the first to search, in turn. The rest are held out.
 
     A fifth are held out, or up to half of a small table, spread evenly over the ranks of y.
     """
@@ -92,14 +99,23 @@ def _split(y: Array, rng: np.random.Generator) -> tuple[Array, int]:
     ranked = shuffled[y[shuffled].argsort(kind="stable")]
     is_held = np.zeros(rows, dtype=bool)
     is_held[ranked[((np.arange(held) + rng.random()) * rows / held).astype(int)]] = True
-    return is_held.argsort(kind="stable"), rows - held
+    if rows <= 4 * PILOT_ROWS:
+        return is_held.argsort(kind="stable"), [rows - held]
+    part = 1 + is_held.astype(np.int8)
+    part[shuffled[~is_held[shuffled]][:PILOT_ROWS]] = 0
+    return part.argsort(kind="stable"), [PILOT_ROWS, rows - held]
 
 
 def _candidates(
-    learner: Learner, labels: Labels, searched: int, max_degree: int, rng: np.random.Generator
+    learner: Learner,
+    labels: Labels,
+    searched: int,
+    first_held: int,
+    max_degree: int,
+    rng: np.random.Generator,
 ) -> list[_Candidate]:
     """Each degree's winner, as it is and polished. Past degree 2, only while none is strong."""
-    targets, held = np.split(labels.targets, [searched])
+    targets, _, held = np.split(labels.targets, [searched, first_held])
     targets = targets - targets.mean(axis=0)
     candidates = []
     for degree in range(1, max_degree + 1):
@@ -107,14 +123,18 @@ def _candidates(
         for theta, polished in [(winner, False), (learner.polish(targets, winner), True)]:
             x = learner.index(theta)
             spline = Smoother(x[:searched]).fit(targets)[0]
-            predicted = spline(x[searched:].clip(spline.knots[0], spline.knots[-1]))
+            predicted = spline(x[first_held:].clip(spline.knots[0], spline.knots[-1]))
             score, p_index = agreement(predicted, held)
             p_mean = agreement(predicted[:, -1:], held[:, -1:])[1]
             candidates.append(_Candidate(theta, degree, polished, score, p_index, p_mean))
-        # score²/rows is about the share of the labels' variance that the index explains.
-        if degree > 1 and max(c.score for c in candidates) ** 2 > max(36, 0.2 * len(held)):
+        if degree > 1 and _strong(candidates, len(held)):
             break
     return candidates
+
+
+def _strong(candidates: list[_Candidate], held: int) -> bool:
+    """score²/held is about the share of the labels' variance that the index explains."""
+    return max(candidate.score for candidate in candidates) > math.sqrt(max(36, 0.2 * held))
 
 
 def _refit(
