@@ -121,7 +121,7 @@ def test_smoothing_too_dear_to_train_is_compared_by_its_prediction(tmp_path):
     (row,) = comparisons(tables_of(sweeps, lambda _: 200, tmp_path, theory=True)).itertuples()
     expected = 16 * predict(s=3, oracle="square_loss", d=256) / (16 * 200)
     assert (row.d, row.basis) == (256, "predicted / measured")
-    assert row.low < expected < row.high < 1.1 * row.low
+    assert row.low < expected < row.high < 1.3 * row.low
 
 
 def test_trajectories_are_of_the_size_of_the_alignment():

@@ -89,7 +89,6 @@ def test_plan_trains_nothing_and_init_overwrites_nothing(command, tmp_path):
         ("train --s 2 --d 20 --n 1e9 --out .", "cannot write"),
         ("train --s 2 --d 20 --n 10 --no-perturb --replicas 3", "needs perturbation"),
         ("predict --s 2 --d 20 --oracle batch_reuse", "is predicted for"),
-        ("predict --s 2 --d 20 --replicas 4", "is predicted for"),
         ("predict --s 2 --d 20 --k 2 --gamma 2", "is predicted for"),
         ("predict --s 2 --d 1e9 --k 5000", "past the limit of 4,096"),
         ("plan nothing.yaml", "cannot be read"),

@@ -81,6 +81,11 @@ def test_the_sparse_prediction_says_that_it_is_the_first_steps():
         assert predict(s=2, k=4, d=128) == predict(s=2, k=4, d=128, steps=1)
 
 
+def test_there_is_no_prediction_for_literal_replicas():
+    with pytest.raises(InputError, match="closed form"):
+        predict(s=2, d=20, replicas=4)
+
+
 def test_held_out_predictions_are_still_the_theorys():
     """They were committed before any of these cells was trained."""
     for row in pd.read_csv(ROOT / "tests/held_out_predictions.csv").to_dict("records"):

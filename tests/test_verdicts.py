@@ -141,7 +141,7 @@ def test_each_method_is_held_to_its_own_rate(tmp_path):
 
 
 def test_the_papers_gamma_is_held_against_the_best_other(tmp_path):
-    sweeps = "[{name: a, s: 2, d: 81, gamma: [0.1, null, 1], runs: 2}]"
+    sweeps = "[{name: a, s: 2, d: 81, gamma: [0.1, null, 1], runs: 8}]"
     row = row_of(
         claims(tables_of(sweeps, lambda c: 900 * c.learner.gamma, tmp_path)), statements.TERMS
     )
