@@ -110,6 +110,7 @@ class Session:
     def _interrupt(self, number: int, frame: object) -> None:
         """Left alone, Snakemake would wait for its running jobs."""
         self._interrupted = True
+        self._close_bar()  # before it counts the stopped jobs as failed
         lifetime.end_jobs()
         raise KeyboardInterrupt
 
