@@ -45,10 +45,11 @@ sweeps:
   - {name: first-2, link: wedge, s: 2, k: 11, d: 8*k**2, prior: flat, steps: 1}
   - {name: first-3, link: wedge, s: 3, k: 8, d: 8*k**2, prior: [uniform, flat], steps: 1}
   - {name: first-4, link: wedge, s: 4, k: [5, 6], d: 8*k**2, prior: flat, steps: 1}
-  - {name: first-4-uniform, link: wedge, s: 4, k: [6, 10, 12], d: 8*k**2, prior: uniform, steps: 1, runs: 48}
+  # Here success turns on the largest coordinate drawn, so it rises slowly with n and takes many runs.
+  - {name: first-4-uniform, link: wedge, s: 4, k: [6, 10, 12], d: 8*k**2, prior: uniform, steps: 1, runs: 128}
   # Where the theory had not been tried when its predictions were committed.
   - {name: held-out, link: wedge, s: [2, 3], k: [12, 16], d: 8*k**2, prior: uniform, steps: 1}
-  - {name: held-out-4, link: wedge, s: 4, k: 8, d: 8*k**2, prior: uniform, steps: 1, runs: 96}
+  - {name: held-out-4, link: wedge, s: 4, k: 8, d: 8*k**2, prior: uniform, steps: 1, runs: 192}
   # At fixed k, d should enter by a logarithm.
   - {name: fixed-k, link: wedge, s: 3, k: 3, d: [16, 32, 128, 256, 512], prior: [uniform, flat], steps: 1, runs: 128}
   # The closed form weights its replicas; literal ones are unweighted.
