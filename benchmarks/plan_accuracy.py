@@ -1,6 +1,7 @@
 """`singleindex plan` against what the jobs of the last run really used: `make check-plan`."""
 
 import re
+import sys
 from pathlib import Path
 
 from singleindex.experiments.config import read_config
@@ -13,6 +14,8 @@ def main() -> None:
     for key in plan.cells:
         text = "".join(path.read_text() for path in Path("logs").glob(f"*/{key}*.log"))
         used = re.findall(r"([\d.]+) CPU-seconds, (\d+) MB", text)
+        if not used:
+            sys.exit(f"error: logs/ holds no record of a job for {plan.label(key)}")
         seconds.append(sum(float(time) for time, _ in used))
         megabytes.append(max(float(memory) for _, memory in used))
     costs = plan.costs.values()
