@@ -60,7 +60,9 @@ def test_every_example_runs(path, tmp_path, monkeypatch):
             Path("mine.yaml").write_text(text)
             for entry in read_config([Path("mine.yaml")]).entries:
                 train_runs(entry.cell, 10, [0])
-        elif language != "text":
+        elif language == "console":
+            command(text.partition("\n")[0].removeprefix("$ "))
+        else:
             assert language == "sh"
             for line in re.split(r"\n| && ", text.replace("\\\n", " ").strip()):
                 monkeypatch.chdir(line[3:]) if line.startswith("cd ") else command(line)
