@@ -67,7 +67,8 @@ def projection_pursuit(problem: Any, degree: int = 5, starts: int = 8) -> Array:
 def MLP(problem: Any, width: int = 64, decay: float = 0.005, rate: float = 0.03) -> Array:
     """A ReLU network under Adam. Its direction is the one along which its output changes most.
 
-    The weight decay matters most: with scikit-learn's default it needs far more samples.
+    The weight decay matters most: with scikit-learn's default it needs far more samples. Past
+    1,000 rows it falls as 1/n; held constant, it shrinks the network to zero on long tables.
     """
     from sklearn.neural_network import MLPRegressor
 
@@ -75,7 +76,7 @@ def MLP(problem: Any, width: int = 64, decay: float = 0.005, rate: float = 0.03)
     batch = max(200, problem.n // 8)
     network = MLPRegressor(
         hidden_layer_sizes=width,
-        alpha=decay * batch,  # it is divided by the batch size
+        alpha=decay * min(1, 1000 / problem.n) * batch,  # it is divided by the batch size
         batch_size=batch,
         learning_rate_init=rate,
         n_iter_no_change=30,
