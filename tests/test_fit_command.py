@@ -51,10 +51,8 @@ SAVED = {
     "semicolons and decimal commas": CSV.replace(",", ";").replace(".", ","),
     "tabs": CSV.replace(",", "\t"),
     "BOM and CRLF": "\ufeff" + CSV.replace("\n", "\r\n"),
-    "empty rows": "".join(["\n", *LINES[:5], "\n,,,\n  \n", *LINES[5:], "\n\n"]),
-    "title": "Survey of 2020\n\n" + CSV,
-    "padded title": "Survey of 2020,,,\n,,,\n" + CSV,
-    "title, semicolons and commas": "Yield, by site\n" + CSV.replace(",", ";").replace(".", ","),
+    "empty rows": "".join(["\n", *LINES[:5], "\n,,,\n", *LINES[5:], "\n\n"]),
+    "a title, as a spreadsheet saves it": "Survey of 2020,,,\n,,,\n" + CSV,
     "a name on two lines": CSV.replace("b", '"b\n(mm, dry)"'),
     "letter case": CSV.replace("y", " Y "),
     "row numbers": TABLE.to_csv(),
@@ -63,7 +61,9 @@ SAVED = {
 
 @pytest.mark.parametrize("how", SAVED)
 def test_a_table_as_people_save_it_gives_the_same_numbers(tmp_path, how):
-    path = tmp_path / "a [1]*.csv"
+    path = tmp_path / "year=2020/a [1]*.csv"
+    path.parent.mkdir()
+    path.with_name("a 1.csv").write_text(CSV)  # which the name would match as a pattern
     path.write_bytes(SAVED[how].encode())
     rows = files.read_rows(path, "y")
     numbers, _ = cells.to_numbers(rows[cells.select(list(rows.columns), "y", None)])
@@ -103,7 +103,9 @@ def test_names_and_cells_stay_text(fit, tmp_path):
 
 REFUSED = [
     (CSV, "--target yy", "unknown column 'yy'; did you mean 'y'"),
-    (SAVED["title, semicolons and commas"], "--target yy", r"did you mean 'y'. .known: a, b, c, y"),
+    ("Survey of 2020\n" + CSV, "", "remove any title above the header"),
+    ("Yield, by site\n" + SAVED["semicolons and decimal commas"], "", "remove any title"),
+    (CSV.replace("a", "é").encode("cp1252"), "", "is not UTF-8"),
     (CSV, "--target y --columns a y", "'y' is the target"),
     (CSV.replace("b", "a", 1), "", "2 columns are named 'a'"),
     (TABLE.assign(c="red"), "", "column 'c' holds text, such as 'red'.*--columns"),

@@ -1,8 +1,6 @@
 """A user's table, from and to CSV or Parquet."""
 
-import re
-import tempfile
-from itertools import islice
+import glob
 from pathlib import Path
 
 import duckdb
@@ -17,12 +15,6 @@ from singleindex.experiments.files import replacing
 MAX_CSV_BYTES = 500 * 10**6
 PARQUET = (".parquet", ".pq")
 _OFFLINE = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
-_ROW = re.compile(r'(?:"[^"]{0,1000}"|[^\n])++')
-_CELL = re.compile(r'(?:"[^"]*"|[^,;\t|])+')
-_NOT_A_TABLE = (
-    "does not split into columns: every row needs the same number of cells, separated by commas, "
-    "semicolons or tabs; look for an unclosed quote, or notes under the table"
-)
 
 # A spreadsheet would run text that starts with = + - or @, unless it is a number.
 _FORMULA = r"^(?=\s*[=+\-@])(?![+-]?[\d.,]+(?:[eE][+-]?\d+)?$)"
@@ -34,48 +26,45 @@ def read_rows(path: Path, target: str) -> pd.DataFrame:
         raise InputError(f"there is no file at {path}")
     if path.suffix.lower() in PARQUET:
         return _read_parquet(path)
-    cells = _read_cells(path, target)
-    if cells.shape[1] < 2:
-        raise InputError(f"{path} {_NOT_A_TABLE}")
-    names = [name.strip() for name in cells.iloc[0].fillna("")]
-    return cells.iloc[1:].set_axis(names, axis=1).reset_index(drop=True)
+    cells = _read_cells(path)
+    top = cells.head(50).fillna("").map(str.strip)
+    filled = top.ne("").sum(axis=1)
+    headers = top.map(str.casefold).eq(target.strip().casefold()).any(axis=1) & (filled > 1)
+    header = int(headers.argmax() if headers.any() else filled.argmax())
+    return cells.iloc[header + 1 :].set_axis(list(top.iloc[header]), axis=1).reset_index(drop=True)
 
 
-def _read_cells(path: Path, target: str) -> pd.DataFrame:
+def _read_cells(path: Path) -> pd.DataFrame:
     """Every cell as text, without empty rows. DuckDB finds the delimiter and the quoting."""
     if path.stat().st_size > MAX_CSV_BYTES:
         raise InputError(f"{path} is past the limit of {MAX_CSV_BYTES // 10**6} MB; use Parquet")
     try:
-        text = re.sub(r"(?m)^[ \t]+$", "", path.read_text(encoding="utf-8-sig"))
-    except UnicodeDecodeError:
-        raise InputError(
-            f"{path} is not UTF-8 text; save it as 'CSV UTF-8', or as Parquet named .parquet"
-        ) from None
-    if not text.strip():
-        raise InputError(f"{path} is empty")
-    with tempfile.TemporaryDirectory() as folder, duckdb.connect(config={**_OFFLINE}) as database:
-        copy = Path(folder, "table.csv")  # DuckDB would take the user's path for a pattern or URL
-        copy.write_text(text[_header_start(text, target) :], encoding="utf-8", newline="")
-        try:  # left to skip rows itself, it would skip any that do not suit a wrong delimiter
+        with duckdb.connect(config={**_OFFLINE}) as database:
             cells = database.read_csv(
-                copy, header=False, skiprows=0, all_varchar=True, comment="", sample_size=-1
+                glob.escape(str(path.absolute())),
+                skiprows=0,  # or it would skip the rows that do not suit a wrong delimiter
+                header=False,
+                all_varchar=True,
+                comment="",
+                sample_size=-1,
+                compression="none",
+                hive_partitioning=False,
             ).df()
-        except duckdb.Error:
-            raise InputError(f"{path} {_NOT_A_TABLE}") from None
+    except duckdb.Error:
+        raise InputError(
+            f"{path} is not UTF-8 text with one kind of line end and closed quotes; "
+            "save it again as 'CSV UTF-8', or as Parquet named .parquet"
+        ) from None
     cells = cells.astype("string")
-    return cells[cells.apply(lambda column: column.str.strip()).fillna("").ne("").any(axis=1)]
-
-
-def _header_start(text: str, target: str) -> int:
-    """Past any title: at the first row with the target among its names, or else with most names."""
-    rows = {
-        row.start(): [name for cell in _CELL.findall(row[0]) if (name := cell.strip(' "'))]
-        for row in islice(_ROW.finditer(text), 50)
-    }
-    for start, names in rows.items():
-        if len(names) > 1 and target.strip().casefold() in map(str.casefold, names):
-            return start
-    return max(rows, key=lambda start: sum(name[0].isalpha() for name in rows[start]))
+    cells = cells[cells.apply(lambda column: column.str.strip()).fillna("").ne("").any(axis=1)]
+    if cells.empty:
+        raise InputError(f"{path} is empty")
+    if cells.shape[1] < 2:
+        raise InputError(
+            f"{path} does not split into columns, as its lines differ in their numbers of cells; "
+            "remove any title above the header, notes under the table and lines of only spaces"
+        )
+    return cells
 
 
 def _read_parquet(path: Path) -> pd.DataFrame:
