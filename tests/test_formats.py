@@ -21,12 +21,16 @@ from singleindex.plots.draw import draw
 FORMAT_1 = ROOT / "tests/formats/1"
 
 
-@pytest.mark.parametrize(("name", "rows", "columns"), [("dense", 2 * 3 * 4, 5), ("sparse", 72, 7)])
-def test_format_1_logs(name, rows, columns):
-    log = read_log(FORMAT_1 / f"{name}.parquet")
-    assert log.shape == (rows, columns)
-    assert log["alignment"].tolist() == pq.read_table(FORMAT_1 / f"{name}.parquet")[4].to_pylist()
-    assert (log.attrs["format_version"], log.attrs["settings"]["d"]) == (1, 9)
+@pytest.mark.parametrize(
+    ("version", "name", "shape"),
+    [(1, "dense", (24, 5)), (1, "sparse", (72, 7)), (2, "dense", (24, 6)), (2, "sparse", (72, 8))],
+)
+def test_logs_open_whole(version, name, shape):
+    path = ROOT / f"tests/formats/{version}/{name}.parquet"
+    log = read_log(path)
+    assert log.shape == shape
+    assert log["alignment"].tolist() == pq.read_table(path)[4].to_pylist()
+    assert (log.attrs["format_version"], log.attrs["settings"]["d"]) == (version, 9)
 
 
 @pytest.mark.parametrize("folder", sorted(FORMAT_1.parent.iterdir()), ids=lambda path: path.name)
