@@ -11,7 +11,7 @@ from singleindex.plots.parts.words import axis_words, described
 if TYPE_CHECKING:
     from singleindex.plots.parts.sheet import Sheet
 
-_APART = 1.04  # in d, so that equal bounds do not hide each other
+_APART = 1.025  # in d, so that equal bounds do not hide each other
 
 
 def _name(series: Series) -> str:
