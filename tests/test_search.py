@@ -151,6 +151,12 @@ def test_a_budget_that_ends_near_the_crossing_gives_no_false_bound():
         assert threshold.status == "ok" or not threshold.low > 4000
 
 
+def test_a_bound_stays_under_a_size_that_succeeded():
+    means = {100: 0, 200: 1, 400: 0, 800: 0, 1600: 0}
+    threshold = estimate({n: np.full(16, float(mean)) for n, mean in means.items()}, 0.5, 16)
+    assert (threshold.status, threshold.low) == ("out_of_budget", 100)
+
+
 def test_a_curve_that_levels_off_at_the_target_has_no_threshold():
     sizes = 2 ** np.arange(4, 11)
     means = [0, 0.1, 0.4, 0.51, 0.51, 0.51, 0.51]

@@ -57,16 +57,22 @@ def rises_past(curve: Curve, target: float) -> bool:
 def lower_bound(curve: Curve, target: float) -> float:
     """The largest size that is under the target by a Clopper–Pearson test at 2.5%, or NaN.
 
-    Success does not fall with n, so failures at the next sizes up count against a size too.
+    Failures at the next sizes up count against a size too. A method may fail again at larger n,
+    so the sizes from the first that is clearly over the target are left out.
     """
-    below, spread = sizes_below(curve, target), dispersion(curve)
-    trials = successes = 0.0
-    for n in reversed(below):
-        trials += len(curve[n]) / spread
-        successes += curve[n].sum() / spread
-        if special.betainc(successes + 1, trials - successes, target) >= 0.975:
-            return n
+    spread = dispersion(curve)
+    over = [n for n in curve if _clearly_under(1 - curve[n], 1 - target, spread)]
+    first = min(over, default=math.inf)
+    below = sizes_below({n: curve[n] for n in curve if n < first}, target)
+    for index in reversed(range(len(below))):
+        if _clearly_under(np.concatenate([curve[n] for n in below[index:]]), target, spread):
+            return below[index]
     return math.nan
+
+
+def _clearly_under(shares: Array, target: float, spread: float) -> bool:
+    successes, failures = shares.sum() / spread, (1 - shares).sum() / spread
+    return bool(failures > 0 and special.betainc(successes + 1, failures, target) >= 0.975)
 
 
 def runs_for_bound(target: float) -> int:
