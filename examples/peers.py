@@ -5,6 +5,7 @@ a few that were tried on wedge links, and do better there than the libraries' de
 are imported where they are used, so that a job loads only its own.
 """
 
+import math
 import warnings
 from typing import Any
 
@@ -64,19 +65,20 @@ def projection_pursuit(problem: Any, degree: int = 5, starts: int = 8) -> Array:
     return max(fits, key=lambda fit: fit.score(z, y)).transform(np.eye(problem.d))[:, 0]
 
 
-def MLP(problem: Any, width: int = 64, decay: float = 0.005, rate: float = 0.03) -> Array:
+def MLP(problem: Any, width: int = 64, decay: float = 5.0, rate: float = 0.06) -> Array:
     """A ReLU network under Adam. Its direction is the one along which its output changes most.
 
-    The weight decay matters most: with scikit-learn's default it needs far more samples. Past
-    1,000 rows it falls as 1/n; held constant, it shrinks the network to zero on long tables.
+    The weight decay matters most: with scikit-learn's default it needs far more samples. It is
+    `decay`/n here, and at most 0.05.
     """
     from sklearn.neural_network import MLPRegressor
 
     z, y = problem.sample(problem.n)
-    batch = max(200, problem.n // 8)
+    # Equal batches: alpha is divided by each one's size, so a small last one wipes the weights.
+    batch = math.ceil(problem.n / min(8, math.ceil(problem.n / 200)))
     network = MLPRegressor(
         hidden_layer_sizes=width,
-        alpha=decay * min(1, 1000 / problem.n) * batch,  # it is divided by the batch size
+        alpha=min(0.05, decay / problem.n) * batch,
         batch_size=batch,
         learning_rate_init=rate,
         n_iter_no_change=30,

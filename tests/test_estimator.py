@@ -237,3 +237,8 @@ def test_a_peer_finds_a_link_that_it_can_see_and_survives_tiny_tables(peer, s):
     method = f"{ROOT}/examples/peers.py:{peer}"
     log = train(s=s, d=8, n=[1, 3, 9, 10, 1000], runs=1, method=method)
     assert log.query("step == 1 and n == 1000")["alignment"].abs().item() > 0.9
+
+
+def test_the_mlp_is_not_handicapped_by_a_row_count_that_batches_do_not_divide():
+    log = train(s=3, d=8, n=1601, runs=3, method=f"{ROOT}/examples/peers.py:MLP")
+    assert log.query("step == 1")["alignment"].abs().min() > 0.9
