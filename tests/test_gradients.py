@@ -100,6 +100,18 @@ def test_projected_gradient_when_neurons_coincide(rng):
     assert np.allclose(gradient, np.sqrt(3) * theta, atol=0.1)
 
 
+def test_projected_gradient_ignores_the_signs_that_lapack_picks(monkeypatch):
+    def gradient():
+        rng = np.random.default_rng(0)
+        teacher = Teacher(uniform_on_sphere((30,), rng), analysed("x")[0], rng)
+        perturbation = Unperturbed(HermiteOracle(lambda y: y, 1))
+        return projected_gradient(uniform_on_sphere((4, 30), rng), teacher, perturbation, 100, rng)
+
+    expected, eigh = gradient(), np.linalg.eigh
+    monkeypatch.setattr(np.linalg, "eigh", lambda a: (eigh(a)[0], eigh(a)[1] * [1, -1, -1, 1]))
+    assert np.allclose(gradient(), expected)
+
+
 @pytest.mark.parametrize(("neurons", "batch_size"), [(1, 50_001), (19, 40_003), (70, 20_001)])
 def test_every_neuron_gets_the_whole_projected_batch(neurons, batch_size, rng):
     teacher = Teacher(uniform_on_sphere((90,), rng), analysed("x")[0], rng)

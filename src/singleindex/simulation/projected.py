@@ -55,7 +55,8 @@ def projected_gradient(
 
     inside, covariance = sums[:, :q], sums[:, q:]
     variances, axes = np.linalg.eigh(covariance)  # singular when neurons coincide
-    outside = (axes * np.sqrt(variances.clip(0))) @ normals(theta.shape, rng)
+    # The symmetric root: the axes alone flip with rounding, and so from one processor to another.
+    outside = (axes * np.sqrt(variances.clip(0))) @ axes.T @ normals(theta.shape, rng)
     total = outside + (inside - outside @ basis) @ basis.T
     return (total - (bias * perturbation.shrinkage)[:, None] * theta) / batch_size
 
