@@ -12,6 +12,7 @@ from singleindex.estimation.ridge import Line, ridge
 from singleindex.estimation.search import bare_oracle, search
 from singleindex.methods.parts.sparse import SparseClosedForm
 from singleindex.model.arrays import Array, normalize
+from singleindex.model.rates import papers_gamma
 
 _BEST_NEURONS = 3
 _EXCHANGES = 3
@@ -105,9 +106,8 @@ class Sparse:
         if degree == 1:  # all neurons have the same gradient
             best = np.square(features.T @ z).sum(axis=0)[None]
         else:
-            response, _ = SparseClosedForm(bare_oracle(degree), k**-0.5, k).around(
-                np.eye(z.shape[1], dtype=np.float32), rng
-            )
+            perturbation = SparseClosedForm(bare_oracle(degree), papers_gamma(z.shape[1], k), k)
+            response, _ = perturbation.around(np.eye(z.shape[1], dtype=np.float32), rng)
             responses = np.hstack([response(z[rows], features[rows]) for rows in blocks(*z.shape)])
             responses /= responses.std(axis=1, keepdims=True) + 1e-6
             best = np.empty((0, z.shape[1]), dtype=np.float32)

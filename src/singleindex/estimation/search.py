@@ -16,6 +16,7 @@ from singleindex.estimation.columns import blocks
 from singleindex.methods.parts.oracles import HermiteOracle
 from singleindex.methods.parts.perturbation import ClosedForm, Unperturbed
 from singleindex.model.arrays import Array, normalize, uniform_on_sphere
+from singleindex.model.rates import papers_gamma
 
 STEPS = 40
 ETA = 2.5
@@ -36,7 +37,7 @@ def search(z: Array, features: Array, degree: int, rng: np.random.Generator) -> 
         return np.linalg.svd(features.T @ z, full_matrices=False)[2][0].astype(float)
     oracle = bare_oracle(degree)
     perturbation = (
-        ClosedForm(oracle, dimension, 2 * dimension**-0.25)
+        ClosedForm(oracle, dimension, 2 * papers_gamma(dimension, None))
         if min(degree, dimension) > 2
         else Unperturbed(oracle)
     )
