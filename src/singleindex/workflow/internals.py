@@ -22,6 +22,10 @@ def targets(workflow: Any) -> list[str]:
     return sorted(workflow.dag_settings.targets)
 
 
+def snakefile(workflow: Any) -> str:
+    return workflow.main_snakefile
+
+
 def started_in(workflow: Any) -> str:
     """The user's folder, which Snakemake has left if it was given a --directory."""
     return workflow.rundir

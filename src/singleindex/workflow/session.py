@@ -163,7 +163,7 @@ class Session:
         ending.say("Making the tables and figures, with the failed cells marked.")
         cores = internals.local_cores(self._workflow)
         command = [sys.executable, "-m", "snakemake", *rest, "--cores", cores, "--no-hooks"]
-        command += ["--snakefile", self._workflow.main_snakefile, "--profile", "none"]
+        command += ["--snakefile", internals.snakefile(self._workflow), "--profile", "none"]
         self.schedule = self.schedule.giving_up_on(failed)
         os.environ[_SCHEDULE] = self.schedule.save()
         try:
