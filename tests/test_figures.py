@@ -132,7 +132,9 @@ def look_at(name, tables, note=""):
         patch.setattr(Text, "draw", record)
         figure.draw_without_rendering()
     cells = tables["thresholds"].drop_duplicates("cell")
-    return Drawn(figure, texts, cells[cells["cell"].isin(catalogue.cells_of(name, tables))])
+    if name in catalogue.names():
+        cells = cells[cells["cell"].isin(catalogue.cells_of(name, tables))]
+    return Drawn(figure, texts, cells)
 
 
 @pytest.fixture(scope="module")
@@ -252,6 +254,14 @@ def test_the_check_of_the_theory_has_every_cell_with_a_prediction(drawn, sources
         ratios = cells[columns].div(cells[theory], axis="index")
         expected |= as_set(pd.concat([cells[theory], ratios], axis="columns"))
     assert marked(*drawn(source, "theory_check").figure.axes) == expected != set()
+
+
+def test_the_comparison_is_legible_and_draws_its_table():
+    shown = look_at("estimators", Folder(ROOT / "results/compare"))
+    assert_legible(shown)
+    spread = np.array(list(marked(*shown.figure.axes)), dtype=float)
+    spread[:, 0] = 2 ** np.log2(spread[:, 0]).round()  # marks are moved a little from their d
+    assert as_set(spread) == as_set(shown.cells[["d", *TOTAL]]) != set()
 
 
 def test_predicted_lines_are_the_tables(drawn):
