@@ -87,7 +87,7 @@ def test_nothing_that_it_is_given_leads_to_the_signal(name):
         return any(item is teacher.signal or item is teacher.rng for item in reachable(root))
 
     assert leaks(simulator.sample)
-    assert not leaks([problem, problem.sample(3), cell.method.briefing(cell.task.spectrum)])
+    assert not leaks([problem, problem.sample(3), cell.method.briefing(cell.task)])
 
 
 def test_raising_runs_keeps_the_first_ones():

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from singleindex import api, project
+from singleindex.commands import fit as fitting
 from singleindex.errors import InputError, plain_warnings
-from singleindex.estimation import command as fitting
 from singleindex.experiments import readers
 from singleindex.experiments.config import read_config
 from singleindex.experiments.predictions import predicted_total

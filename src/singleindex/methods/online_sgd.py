@@ -107,8 +107,8 @@ class OnlineSGD(Method):
         yield theta
         yield online_sgd(theta, problem.sample, oracle, problem.n, steps)
 
-    def briefing(self, spectrum: Spectrum) -> tuple[Any, ...]:
-        return (square_loss(spectrum),)
+    def briefing(self, task: Task) -> tuple[Any, ...]:
+        return (square_loss(task.spectrum),)
 
     def told(self, learner: Learner) -> str:
         return LINK

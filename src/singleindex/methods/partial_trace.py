@@ -74,8 +74,8 @@ class PartialTrace(Method):
         (oracle,) = args
         return partial_trace(problem.sample, oracle, problem.d, problem.n, problem.rng)
 
-    def briefing(self, spectrum: Spectrum) -> tuple[Any, ...]:
-        return (bounded_loss(spectrum),)
+    def briefing(self, task: Task) -> tuple[Any, ...]:
+        return (bounded_loss(task.spectrum),)
 
     def told(self, learner: Learner) -> str:
         return LINK

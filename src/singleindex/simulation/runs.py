@@ -63,7 +63,7 @@ def run_once(
             supports.append(support_found(theta, np.flatnonzero(signal)))
         tick()
 
-    briefing, problem = method.briefing(task.spectrum), simulator.problem(streams[1])
+    briefing, problem = method.briefing(task), simulator.problem(streams[1])
     for theta in _estimates(method, problem, briefing, learner):
         if not samples and simulator.handed_out:
             score(uniform_on_sphere(theta.shape, streams[0]), 0)

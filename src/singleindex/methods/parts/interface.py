@@ -131,7 +131,7 @@ class Method:
         """One run. It is called with the problem, the `briefing`, and the options by name."""
         raise NotImplementedError
 
-    def briefing(self, spectrum: Spectrum) -> tuple[Any, ...]:
+    def briefing(self, task: Task) -> tuple[Any, ...]:
         """What it is told of the link."""
         return ()
 
