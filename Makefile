@@ -5,32 +5,57 @@ VENV := .venv
 BIN := $(VENV)/bin
 SLURM_VENV := .venv-slurm
 JOB = exec $(BIN)/python -m singleindex.workflow $$PPID
-DRAW_ESTIMATORS = $(JOB) reporting figure estimators results/compare/thresholds.csv
+SNAKEMAKE = $(BIN)/snakemake --cores $(CORES)
+DRAW = $(JOB) reporting figure $(1) results/$(2)/thresholds.csv
+MAP_TABLES := thresholds series slopes curves timings message_passing claims comparisons contours
 
-.PHONY: reproduce headline compare smoke figures report test lint test-slurm bench check-plan lock
+.PHONY: reproduce paper paper-check headline compare peers map smoke figures report
+.PHONY: test lint test-slurm test-floors bench check-plan lock
 
 reproduce: $(VENV)/ready
-	$(BIN)/snakemake --cores $(CORES)
+	$(SNAKEMAKE)
+
+# The paper's own experiment, which `make reproduce` includes and reuses.
+paper: $(VENV)/ready
+	$(SNAKEMAKE) results/paper_table.csv figures/paper_contours.pdf figures/paper_beyond.pdf
+
+# The same near its contours, with fewer short cuts.
+paper-check: $(VENV)/ready
+	$(SNAKEMAKE) results/thresholds.csv --configfile workflow/configs/checks.yaml --directory build/checks
+	$(JOB) reporting paper_checks build/checks/results/thresholds.csv
 
 # The README's figure, from its cheaper cells. `make reproduce` reuses them.
 headline: $(VENV)/ready
-	$(BIN)/snakemake --cores $(CORES) figures/ladder.pdf --config max_cell_seconds=$(HEADLINE_SECONDS)
+	$(SNAKEMAKE) figures/ladder.pdf --config max_cell_seconds=$(HEADLINE_SECONDS)
 
-# The estimator beside its peers. `make reproduce` leaves these tables and this figure alone.
-compare: $(VENV)/ready
-	$(BIN)/snakemake --cores $(CORES) results/thresholds.csv \
-		--configfile workflow/configs/compare.yaml --directory build/compare
+# `make reproduce` leaves the tables and figures of these alone.
+compare: peers map
+
+# The estimator beside its peers.
+peers: $(VENV)/ready
+	$(SNAKEMAKE) results/thresholds.csv --configfile workflow/configs/compare.yaml --directory build/compare
 	mkdir -p results/compare
-	cp $(foreach table,thresholds series slopes,build/compare/results/$(table).csv) results/compare/
-	$(DRAW_ESTIMATORS)
+	cp $(foreach table,thresholds series slopes timings,build/compare/results/$(table).csv) results/compare/
+	$(call DRAW,estimators,compare)
+
+# Samples against time, for every learner.
+map: $(VENV)/ready
+	$(SNAKEMAKE) results/claims.csv --configfile workflow/configs/map.yaml --directory build/map
+	mkdir -p results/map
+	cp $(foreach table,$(MAP_TABLES),build/map/results/$(table).csv) results/map/
+	$(JOB) reporting page results/map/thresholds.csv
+	$(call DRAW,tradeoff,map)
+	$(call DRAW,frontier,map)
 
 smoke: $(VENV)/ready
 	rm -rf build/smoke
-	$(BIN)/snakemake --cores $(CORES) --configfile workflow/configs/smoke.yaml --directory build/smoke
+	$(SNAKEMAKE) --configfile workflow/configs/smoke.yaml --directory build/smoke
 
 figures: $(VENV)/ready
 	$(JOB) reporting figures
-	$(if $(wildcard results/compare),$(DRAW_ESTIMATORS))
+	$(if $(wildcard results/compare),$(call DRAW,estimators,compare))
+	$(if $(wildcard results/map),$(call DRAW,tradeoff,map))
+	$(if $(wildcard results/map),$(call DRAW,frontier,map))
 
 # The report holds the run times, so it needs a run of its own.
 report: reproduce
@@ -48,6 +73,10 @@ lint: $(VENV)/ready
 # In an environment of its own: with no controller, the Slurm plugin slows every Snakemake start.
 test-slurm: $(SLURM_VENV)/ready
 	scripts/with-slurm.sh $(SLURM_VENV)/bin/pytest -m slurm tests/test_slurm.py
+
+# The lowest versions that pyproject.toml declares, in an environment of their own.
+test-floors:
+	PYTHON=$(PYTHON) scripts/floors.sh
 
 bench: $(VENV)/ready
 	$(BIN)/python benchmarks/speed.py

@@ -21,6 +21,7 @@ rule all:
         # Git ignores the logs. Asking for them makes a fresh clone train.
         logs=lambda wildcards: schedule.logs(),
         pages=["results/summary.md", "results/report/claims.html"],
+        paper=lambda wildcards: PAPER_TABLES,
         figures=expand("figures/{name}.{kind}", name=schedule.figures, kind=["pdf", "png", "svg"]),
 
 

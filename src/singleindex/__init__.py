@@ -9,7 +9,16 @@ from typing import TYPE_CHECKING, Any
 from singleindex.errors import InputError
 
 if TYPE_CHECKING:
-    from singleindex.api import check, exponents, measure, predict, read_log, read_results, train
+    from singleindex.api import (
+        check,
+        exponents,
+        limits,
+        measure,
+        predict,
+        read_log,
+        read_results,
+        train,
+    )
     from singleindex.estimator import SingleIndexRegressor
 
 __all__ = [
@@ -17,6 +26,7 @@ __all__ = [
     "SingleIndexRegressor",
     "check",
     "exponents",
+    "limits",
     "measure",
     "predict",
     "read_log",

@@ -29,10 +29,11 @@ _MAX_PREDICTED_DIMENSION = 10**9
 _MAX_PREDICTED_SPARSITY = 4096
 
 LINK_KEYS = ("link", "s", "information", "noise")
+LIMIT_KEYS = (*LINK_KEYS, "success_level")
 CHECK_KEYS = (*LINK_KEYS, "oracle", "degree", "flip_sign")
 PREDICT_KEYS = (
     *(*CHECK_KEYS, "perturb", "d", "k", "prior", "steps", "eta", "gamma"),
-    *("success_level", "success_fraction"),
+    *("replicas", "neurons", "score", "success_level", "success_fraction"),
 )
 ALL_KEYS = (*SETTINGS, "seed")
 
@@ -78,9 +79,37 @@ def exponents(
     }
 
 
+@_documented(LIMIT_KEYS)
+def limits(
+    link: Part,
+    *,
+    s: int | None = None,
+    noise: float = 0.0,
+    information: int | None = None,
+    success_level: float | None = None,
+) -> dict[str, float | None]:
+    """The samples per dimension, n/d, that a link needs at large d.
+
+    `any_learner` and `message_passing` are to reach an alignment of `success_level`, and `weak` is
+    where message passing first beats chance. None means that no finite n/d will do. A warning says
+    if the numerics are in doubt.
+
+    >>> round(limits("x**2")["weak"], 2), limits("wedge", s=3)["message_passing"]
+    (0.5, None)
+    """
+    from singleindex.theory.limits import limits as of_link
+
+    given = {"link": link, "s": s, "noise": noise, "information": information}
+    cell = single_cell({**given, "success_level": success_level, "d": 10**15}, limits=False)
+    found = of_link(cell.task.make_link(), cell.measurement.success_level)
+    if found.doubt:
+        warnings.warn(found.doubt, stacklevel=2)
+    return {name: getattr(found, name) for name in ("any_learner", "message_passing", "weak")}
+
+
 @_documented(CHECK_KEYS)
 def check(link: Part, oracle: Part, **settings: Any) -> dict[str, Any]:
-    """Test an oracle against the poster's Assumption 1, on a link.
+    """Test an oracle against the paper's Assumption 4.1(b), on a link.
 
     `sizes[j]` is the root mean square of ψ̂_j(y), and `correlation` is E[ζ_{s*} ψ̂_{s*−1}], both
     relative to the size of ψ. The exponents are those of d in n*, or None if there is no signal.
@@ -144,7 +173,7 @@ def train_cell(cell: Cell, out: str | os.PathLike[str] | None) -> "pd.DataFrame"
     from tqdm import tqdm
 
     from singleindex.experiments.logs import to_table, write_table
-    from singleindex.experiments.measuring import train_runs
+    from singleindex.experiments.measuring import train_runs, unless_all_diverged
 
     sizes, count = cell.measurement.n, cell.measurement.runs
     if not sizes:
@@ -156,7 +185,9 @@ def train_cell(cell: Cell, out: str | os.PathLike[str] | None) -> "pd.DataFrame"
         for n in sizes:
             for number, run in enumerate(train_runs(cell, n, range(count), bar.update)):
                 runs[n, number] = run
-    table = to_table(cell, runs)
+    table = to_table(cell, unless_all_diverged(runs))
+    if faults := [run.fault for run in runs.values() if run.diverged]:
+        warnings.warn(f"{len(faults)} of {len(runs)} runs diverged: {faults[0]}", stacklevel=3)
     if out is not None:
         write_table(Path(out), table)
     return _frame(table)
@@ -167,7 +198,7 @@ def measure(*, name: str = "measure", progress: bool = True, **settings: Any) ->
     """Find n* for every combination of the settings, as a sweep of that `name` would.
 
     A list, a range or a NumPy array is an axis. Nothing is written. The result has the DataFrames
-    `thresholds` and `slopes`, with the workflow's columns and numbers, and `plot(ax=None)`.
+    `thresholds`, `slopes`, `curves` and `timings`, with the workflow's numbers, and `plot()`.
 
     >>> result = measure(link="tanh(x)", d=[32, 64], runs=4, progress=False)
     >>> result.thresholds["status"].tolist(), len(result.slopes)
@@ -175,14 +206,16 @@ def measure(*, name: str = "measure", progress: bool = True, **settings: Any) ->
     """
     from tqdm import tqdm
 
+    from singleindex.analysis.advice import advice
     from singleindex.analysis.aggregate import aggregate
     from singleindex.analysis.tables import as_stored
-    from singleindex.experiments.measuring import search_for
+    from singleindex.experiments.measuring import search_for, unless_all_diverged
     from singleindex.results import Results
     from singleindex.workflow.cost import cost
 
     entries = sweep_of(settings, readers.named("name", readers.text, name))
     work = {entry.cell: cost(entry.cell).seconds for entry in entries}
+    last, ended = {cell.learner.method: cell for cell in work}, set[str]()
     layout = "{percentage:3.0f}%|{bar}| {elapsed}<{remaining} {desc}"
     with tqdm(
         total=sum(work.values()) * (1 + 1e-9), bar_format=layout, disable=not progress
@@ -192,11 +225,17 @@ def measure(*, name: str = "measure", progress: bool = True, **settings: Any) ->
             bar.set_description_str(f"d = {cell.task.d}, {cell.learner.method}")
             runs = search_for(cell).finish()
             bar.update(work[cell])
-            return runs
+            if not all(run.diverged for run in runs.values()):
+                ended.add(cell.learner.method)
+            # A method that works in some cell only fails in the others.
+            hopeless = cell.learner.method not in ended and cell == last[cell.learner.method]
+            return unless_all_diverged(runs) if hopeless else runs
 
-        tables = aggregate(entries, runs_of)
+        tables = {name: as_stored(table) for name, table in aggregate(entries, runs_of).items()}
         bar.set_description_str(f"{len(work)} cells")
-    return Results({name: as_stored(tables[name]) for name in ("thresholds", "slopes", "series")})
+    for line in advice(tables):
+        warnings.warn(line, stacklevel=2)
+    return Results(tables)
 
 
 def read_results(folder: str | os.PathLike[str]) -> "Results":

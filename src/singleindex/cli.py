@@ -14,6 +14,7 @@ from singleindex.commands import fit as fitting
 from singleindex.errors import InputError, plain_warnings
 from singleindex.experiments import readers
 from singleindex.experiments.config import read_config
+from singleindex.experiments.goals import run_score
 from singleindex.experiments.predictions import predicted_total
 from singleindex.experiments.settings import SEED, SETTINGS, describe
 from singleindex.experiments.sweeps import single_cell
@@ -56,6 +57,8 @@ def _parser() -> argparse.ArgumentParser:
     exponents = command(_exponents, api.LINK_KEYS[1:], as_json=True)
     exponents.add_argument("link", help=describe("link"))
     exponents.add_argument("--d", help="also name the degree that is cheapest in this dimension")
+    limits = command(_limits, api.LIMIT_KEYS, as_json=True)
+    limits.add_argument("named", nargs="?", metavar="LINK", help="the same as --link")
     command(_check, api.CHECK_KEYS, as_json=True)
     command(_predict, api.PREDICT_KEYS, ["d"], as_json=True)
     command(_train, api.ALL_KEYS, ["d", "n"]).add_argument("--out", help="write the log here")
@@ -79,10 +82,23 @@ def _exponents(as_json: bool = False, **settings: Any) -> None:
         print(f"{s:2}  {value:.4g}")
 
 
+def _limits(as_json: bool = False, named: str | None = None, **settings: Any) -> None:
+    """Compute the samples per dimension that a link needs at large d."""
+    if named and "link" in settings:
+        raise InputError("give the link once, with or without --link")
+    result = api.limits(**{"link": named or "wedge", **settings})
+    if as_json:
+        return print(json.dumps(result))
+    print("n/d, at large d")
+    for name, ratio in result.items():
+        words = "weak recovery" if name == "weak" else name.replace("_", " ")
+        print(f"{words:17}{'no finite value' if ratio is None else format(ratio, '.4g')}")
+
+
 def _check(
     as_json: bool = False, link: str = "wedge", oracle: str = oracle_kinds.DEFAULT, **settings: Any
 ) -> None:
-    """Test whether an oracle is high-pass for a link (the poster's Assumption 1)."""
+    """Test whether an oracle is high-pass for a link (the paper's Assumption 4.1)."""
     result = api.check(link, oracle, **settings)
     if as_json:
         return print(json.dumps(result))
@@ -91,8 +107,9 @@ def _check(
     for j, size in enumerate(result["sizes"]):
         print(f"{j:2}  {size:.3f}{'  must be 0' if j <= s - 2 else ''}")
     sign = "positive" if correlation > 0 else "negative" if correlation else "zero"
-    if oracle_kinds.oracle_kind(SETTINGS["oracle"].read(oracle)).pilot:
-        sign = "root mean square; each neuron has its own sign"
+    if mixing := oracle_kinds.oracle_kind(SETTINGS["oracle"].read(oracle)).mixing:
+        each = "root mean square; each neuron has its own sign"
+        sign = each if mixing.signed else f"{sign}, for one draw; each run has its own"
     print(f"\ncorrelation of psi_{s - 1} with zeta_{s}: {correlation:.3g} ({sign})")
     print(f"high-pass: {'yes' if result['high_pass'] else 'no'}")
     if result["exponent"] is None:
@@ -117,9 +134,16 @@ def _train(out: str | None = None, **settings: Any) -> None:
     with plain_warnings():  # now, not after the training
         cell = single_cell(settings)
     log = api.train_cell(cell, out)
-    final = log.loc[log["step"] == log.groupby("run")["step"].transform("max"), "alignment"].abs()
-    share = (final >= cell.measurement.success_level).mean()
+    final = log.loc[
+        log["step"] == log.groupby(["n", "run"])["step"].transform("max"), "alignment"
+    ].abs()
+    final, score, level = final.fillna(0), cell.measurement.scoring, cell.measurement.success_level
+    share = (final >= level).mean()
     print(f"{share:.0%} of neurons succeeded; mean final |alignment| {final.mean():.3f}")
+    if score.picks:
+        runs = final.groupby([log["n"], log["run"]])
+        mean = runs.apply(lambda sizes: run_score(score, sizes.to_numpy(), level)).mean()
+        print(f"mean {score.name} score {mean:.3f}")
 
 
 def _plan(config: Path) -> None:

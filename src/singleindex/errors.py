@@ -18,6 +18,10 @@ class TooLarge(InputError):
     """A batch that would not fit in memory. The search for n* stops below it."""
 
 
+class Diverged(InputError):
+    """A method's estimate that is not finite. Its run fails, and the others go on."""
+
+
 def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:
     """The error for a name that is not among `known`, with the nearest one that is.
 

@@ -1,15 +1,21 @@
 """The object that `measure` and `read_results` return."""
 
+import importlib
+from collections import ChainMap
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from singleindex.analysis.series import Tables
+from singleindex.errors import unknown
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_SHOWN = ["link", "method", "oracle", "d", "k", "variant", "n_star", "total_samples", "status"]
+_NAMING = ["link", "method", "oracle", "d", "k", "variant"]
+_SHOWN = [*_NAMING, "total_samples", "n_star", "status"]
+_PLOTS = ("totals", "curves", "tradeoff")
 
 
 class Results:
@@ -18,17 +24,38 @@ class Results:
     def __init__(self, tables: Tables) -> None:
         self.thresholds: pd.DataFrame = tables["thresholds"]
         self.slopes: pd.DataFrame = tables["slopes"]
-        self._series = tables["series"]
+        self._tables = tables
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
-        """Draw total samples against d or k, on `ax` or on a new figure, and return the Axes."""
-        from singleindex.plots.parts.totals import draw_totals
+    @cached_property
+    def curves(self) -> pd.DataFrame:
+        """A row for each cell and batch size tried, with the final alignment."""
+        cells = self.thresholds.drop_duplicates("cell")[["cell", *_NAMING]]
+        curves = cells.merge(self._tables["curves"], on="cell")
+        return curves.assign(samples_per_d=curves["samples"] / curves["d"].astype(float))
 
+    @cached_property
+    def timings(self) -> pd.DataFrame:
+        """A row for each cell, with the CPU `seconds` of one run at n*."""
+        return self._tables["timings"]
+
+    def plot(self, what: "str | Axes | None" = "totals", ax: "Axes | None" = None) -> "Axes":
+        """Draw on `ax` or on a new figure, and return the Axes. `plot(ax)` draws the totals.
+
+        totals: total samples against d or k.
+        curves: alignment against samples/d.
+        tradeoff: total samples against CPU time.
+        """
+        if not isinstance(what, str):
+            what, ax = "totals", what or ax
+        if what not in _PLOTS:
+            raise unknown("plot", what, _PLOTS)
         if ax is None:
             from matplotlib import pyplot
 
             _, ax = pyplot.subplots(layout="constrained")
-        draw_totals(ax, {"thresholds": self.thresholds, "series": self._series})
+        module = importlib.import_module(f"singleindex.plots.parts.{what}")
+        tables = ChainMap({"thresholds": self.thresholds}, self._tables)  # type: ignore[arg-type]
+        getattr(module, f"draw_{what}")(ax, tables)
         return ax
 
     def __repr__(self) -> str:

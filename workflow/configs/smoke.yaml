@@ -9,3 +9,7 @@ sweeps:
   - {name: eta, link: wedge, s: 2, d: 20, eta: [1, 2.5], n: 8*d, runs: 4}
   - {name: gap, link: gap, s: 2, information: 3, d: [20, 28], runs: 4}
   - {name: split, link: wedge, s: 4, d: 128, runs: 20}
+  - {name: across, link: wedge, s: 2, k: [3, 8], d: 20, prior: flat, eta: inf, steps: 2, runs: 4}
+  - {name: map, link: abs(x), d: [20, 28], method: [network, gamp], sampler: explicit, runs: 4}
+  - &paper {name: beyond, link: poster, oracle: alignment_loss, replicas: 50, sampler: scaled, score: top8, d: [20, 24], runs: 4}
+  - {<<: *paper, name: paper, search: false, n: [2000, 8000, 32000]}

@@ -1,6 +1,7 @@
 # Tables. A request is also a param, so going back to an earlier config reruns its rule.
 
 MEASURED = ["thresholds", "slopes", "series", "curves", "fixed_n", "trajectories"]
+MEASURED += ["contours", "timings", "message_passing"]
 COMPUTED = {"theory": ["theory", "predictions"], "snr": ["snr"]}
 FIRST = 10**12  # the priority of tables that need no training, so that none is left for the end
 
@@ -86,6 +87,24 @@ use rule snr as figure_snr with:
         csv(own_tables("{figure}"), COMPUTED["snr"]),
     log:
         "logs/snr/{figure}.log",
+
+
+PAPER_TABLES = []
+if "paper_contours" in schedule.figures:
+    PAPER_TABLES = csv("results", ["paper_table", "paper_variants"])
+
+    rule paper_table:
+        input:
+            tables=lambda wildcards: csv(session.tables_for("paper_contours"), MEASURED),
+        output:
+            PAPER_TABLES,
+        log:
+            "logs/paper_table.log",
+        localrule: True
+        params:
+            requests=[schedule.entries, schedule.failed],
+        shell:
+            "{JOB} reporting paper {input.tables[0]} > {log} 2>&1"
 
 
 rule verdicts:

@@ -6,16 +6,18 @@ from typing import Any
 
 import pandas as pd
 
-from singleindex.analysis import columns, summary
+from singleindex.analysis import columns, limits, paper, summary
 from singleindex.analysis.series import Series, Tables, all_series, first_step_series, sweep_series
 from singleindex.analysis.slopes import JUDGED, UNKNOWN, fitted_slope
 from singleindex.analysis.tables import planned_tables
+from singleindex.analysis.timings import timing_row
 from singleindex.experiments.cell import Cell
 from singleindex.experiments.predictions import expected_slope, predicted_batch_or_none
 from singleindex.experiments.sweeps import Entry
 from singleindex.model.scores import Runs
 
 _FIRST = ["sweep", "link", "s", "d", "k", "prior", "oracle", "perturb"]
+_TOTAL = ("total_samples", "total_low", "total_high")
 
 
 def aggregate(
@@ -25,17 +27,28 @@ def aggregate(
     planned = planned_tables(entries)
     settings, cells = planned["thresholds"], {entry.cell.name: entry.cell for entry in entries}
     example = summary.trajectory_cell(settings)
-    rows, curves, fixed, trajectories = {}, [], [], []
+    on_grid = set(settings.loc[paper.on_grid(settings), "cell"])
+    rows, timed, as_run = {}, {}, {}
+    curves, fixed, trajectories, contours = [], [], [], list[dict[str, Any]]()
     for name, cell in cells.items():
         runs = runs_of(cell)
         rows[name] = summary.threshold_row(cell, runs) | _predicted(cell)
+        timed[name] = timing_row(runs or {}, rows[name])
         if runs:
+            asked = frozenset[str]().union(*(run.asked for run in runs.values()))
+            as_run[name] = cell.method.as_run(cell.learner, asked)
             curves += summary.curve_rows(cell, runs)
             fixed += summary.fixed_size_rows(cell, runs)
+            contours += paper.contour_rows(name, runs) if name in on_grid else ()
             if name in example:
                 trajectories = summary.trajectory_rows(cell, runs, rows[name]["n_star"])
 
-    measured = pd.DataFrame([rows[name] for name in settings["cell"]])
+    for name, changes in as_run.items():
+        for column, value in changes.items():
+            settings.loc[settings["cell"] == name, column] = value
+    measured, times = (
+        pd.DataFrame([of[name] for name in settings["cell"]]) for of in (rows, timed)
+    )
     thresholds = pd.concat([settings[_FIRST], measured, settings.drop(columns=_FIRST)], axis=1)
     tables = {"thresholds": thresholds, "series": planned["series"]}
     return tables | {
@@ -43,6 +56,9 @@ def aggregate(
         "curves": pd.DataFrame(curves, columns=columns.CURVE_COLUMNS),
         "fixed_n": pd.DataFrame(fixed, columns=columns.FIXED_COLUMNS),
         "trajectories": pd.DataFrame(trajectories, columns=columns.TRAJECTORY_COLUMNS),
+        "contours": pd.DataFrame(contours, columns=columns.CONTOUR_COLUMNS),
+        "timings": thresholds.join(times)[columns.TIMING_COLUMNS],
+        "message_passing": limits.passing_table(cells.values()),
     }
 
 
@@ -52,6 +68,7 @@ def _predicted(cell: Cell) -> dict[str, float]:
     return {
         "n_theory": math.nan if sparse and cell.learner.steps > 1 else value,
         "n_first_theory": value if sparse else math.nan,
+        "limit_theory": limits.fewest_samples(cell),
     }
 
 
@@ -69,11 +86,12 @@ def _slopes(tables: Tables, cells: Mapping[str, Cell]) -> pd.DataFrame:
 def _slope_row(series: Series, pooled: Series, first_step: Series | None) -> dict[str, Any]:
     axis, sizes = series.axis, series.measured[series.axis].tolist()
     slopes = [
+        *fitted_slope(series.cells, axis, _TOTAL),
         *fitted_slope(series.cells, axis),
         *(fitted_slope(first_step.cells, axis) if first_step else UNKNOWN),
         *fitted_slope(pooled.measured.tail(JUDGED), axis),
     ]
-    names = [*columns.SLOPE, *columns.SLOPE_FIRST, *columns.SLOPE_LARGEST]
+    names = [*columns.SLOPE_TOTAL, *columns.SLOPE, *columns.SLOPE_FIRST, *columns.SLOPE_LARGEST]
     return {
         **series.cells.iloc[0].to_dict(),
         **dict.fromkeys([axis, "d"] if series.d_rule else [axis]),

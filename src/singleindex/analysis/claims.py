@@ -1,6 +1,6 @@
-"""`claims.csv`: the poster's statements in its own order, beside the measurements that test them.
+"""`claims.csv`: the paper's statements, beside the measurements that test them.
 
-A claim is listed if the tables hold cells that test it, with a built-in link and default settings.
+A claim is listed if the tables hold cells that test it, by the rules of `fits.py`.
 """
 
 from collections.abc import Iterator
@@ -9,9 +9,10 @@ from dataclasses import asdict, fields
 import numpy as np
 import pandas as pd
 
-from singleindex.analysis import outcomes, rate_claims, statements
-from singleindex.analysis.names import is_built_in, link_words
-from singleindex.analysis.rate_claims import PAPER, POLYNOMIALS
+from singleindex.analysis import outcomes, rate_claims, sparse_claims, statements
+from singleindex.analysis.fits import is_standard
+from singleindex.analysis.names import PAPER, link_words
+from singleindex.analysis.rate_claims import POLYNOMIALS
 from singleindex.analysis.series import Series, Tables, all_series
 from singleindex.analysis.slopes import ratio
 from singleindex.analysis.statements import STATEMENTS, Claim
@@ -22,18 +23,17 @@ from singleindex.model.links import POSTER
 COLUMNS = ["claim", *(field.name for field in fields(Verdict)), "statement", "told", "note"]
 
 _NEAR_BEST = 2
-"""The poster's γ, L and η should cost at most this many times the best alternative's samples."""
+"""The paper's γ, L and η should cost at most this many times the best alternative's samples."""
 
 
 def claims(tables: Tables) -> pd.DataFrame:
     papers = [
-        series
-        for series in all_series(tables)
-        if is_built_in(series) and series.matches(**PAPER) and not series.rules
+        series for series in all_series(tables) if is_standard(series) and series.matches(**PAPER)
     ]
     rows = [
         *_exponents(tables["thresholds"]),
         *rate_claims.claims(tables),
+        *sparse_claims.claims(tables),
         *outcomes.claims(tables),
         *(claim for series in papers if not series.sparse for claim in _constants(series)),
     ]
@@ -52,7 +52,9 @@ def _exponents(cells: pd.DataFrame) -> Iterator[Claim]:
             text = f"A polynomial link has s* ≤ 2: {link}"
             yield Claim(statements.POLYNOMIAL, text, computed(2, s, s <= 2))
         if link == POSTER:
-            yield Claim(statements.DENSE, "The link x²·exp(−x²) has s* = 4", computed(4, s, s == 4))
+            yield Claim(
+                statements.POLYNOMIAL, "The link x²·exp(−x²) has s* = 4", computed(4, s, s == 4)
+            )
 
 
 def _constants(series: Series) -> Iterator[Claim]:
@@ -77,6 +79,6 @@ def _constants(series: Series) -> Iterator[Claim]:
             text = "L = d^((s*+1)/2) is enough: n* over that of L = ∞"
             yield claim(text, enough.iloc[0], closed.iloc[0])
     elif series.axis == "eta":
-        rows = rows[rows["eta"] >= rates.PAPERS_SMALLEST_ETA].sort_values("n_star")
+        rows = rows[rows["eta"] > rates.PAPERS_SMALLEST_ETA].sort_values("n_star")
         if len(rows) > 1:
-            yield claim("Any η ≥ 2 will do: largest n* over smallest", rows.iloc[-1], rows.iloc[0])
+            yield claim("Any η > 2 will do: largest n* over smallest", rows.iloc[-1], rows.iloc[0])

@@ -6,13 +6,27 @@ def _estimate(name: str) -> list[str]:
 
 
 SLOPE, SLOPE_FIRST, SLOPE_LARGEST = map(_estimate, ("slope", "slope_first", "slope_largest"))
+SLOPE_TOTAL = _estimate("slope_total")
 
 SLOPE_COLUMNS = [
     *("sweep", "link", "s", "oracle", "perturb", "prior", "variant", "axis", "d", "k", "d_rule"),
+    *SLOPE_TOTAL,
     *(*SLOPE, "slope_theory", "fit_min", "fit_max", "points", *SLOPE_FIRST, *SLOPE_LARGEST),
     *("method", "information", "told", "series"),
 ]
-CURVE_COLUMNS = ["cell", "n", "runs", "success", "mean_alignment", "support_found", "step_constant"]
+CURVE_COLUMNS = [
+    "cell",
+    "n",
+    "runs",
+    "success",
+    "mean_alignment",
+    "support_found",
+    "step_constant",
+    "samples",
+    "score",
+    "best_alignment",
+    "top8_alignment",
+]
 FIXED_COLUMNS = ["cell", "n", "run", "share", "error", "steps_needed"]
 TRAJECTORY_COLUMNS = ["cell", "n", "step", "q10", "q25", "median", "q75", "q90"]
 THEORY_COLUMNS = [
@@ -20,3 +34,9 @@ THEORY_COLUMNS = [
     *("law_theory", "slope_without_logs", "far_slope"),
 ]
 PREDICTION_COLUMNS = ["s", "perturb", "d", "n_theory", "local_slope"]
+CONTOUR_COLUMNS = ["cell", "metric", "level", *_estimate("n_contour")]
+PASSING_COLUMNS = ["link", "s", "information", "noise", "samples_per_d", "alignment_theory"]
+TIMING_COLUMNS = [
+    *("sweep", "cell", "link", "s", "d", "k", "method", "oracle", "variant"),
+    *("sampler", "status", "at_n", "seconds"),
+]

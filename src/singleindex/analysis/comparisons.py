@@ -5,9 +5,9 @@ from typing import Any
 
 import pandas as pd
 
-from singleindex.analysis.names import TOLD, is_built_in, link_words, method_words
-from singleindex.analysis.rate_claims import PAPER
-from singleindex.analysis.series import Series, Tables, all_series, first_step_series
+from singleindex.analysis.fits import is_standard
+from singleindex.analysis.names import PAPER, TOLD, is_built_in, link_words, method_words
+from singleindex.analysis.series import Series, Tables, all_series
 from singleindex.analysis.slopes import ratio
 
 COLUMNS = ["comparison", "ratio", "low", "high", "d", "basis"]
@@ -17,6 +17,7 @@ _SMOOTHING = {**PAPER, "oracle": "square_loss"}
 _PAIRS: list[tuple[dict[str, object], dict[str, object]]] = [
     ({**PAPER, "perturb": False}, PAPER),
     (_BLIND, PAPER),
+    ({**PAPER, "oracle": "random_loss"}, _BLIND),
     (_SMOOTHING, _BLIND),
     (PAPER, {"method": "partial_trace"}),
 ]
@@ -24,7 +25,7 @@ _PREDICTED_AT = 256  # smoothing is too dear to train there
 
 
 def comparisons(tables: Tables) -> pd.DataFrame:
-    usual = [series for series in all_series(tables) if is_built_in(series) and not series.rules]
+    usual = [series for series in all_series(tables) if is_standard(series)]
     dense = [series for series in usual if series.axis == "d" and not series.sparse]
     rows = [
         row
@@ -38,9 +39,7 @@ def comparisons(tables: Tables) -> pd.DataFrame:
     for series in usual:
         if series.axis == "replicas" and series.sparse:
             rows += _weighting(series)
-    for series in first_step_series(tables):
-        if is_built_in(series) and series.matches(**PAPER) and series.d_rule and not series.rules:
-            rows += _over_theory(series)
+    rows += _over_theory(tables["thresholds"].drop_duplicates("cell"))
     return pd.DataFrame(rows, columns=COLUMNS)
 
 
@@ -59,12 +58,19 @@ def _pair(top: Series, bottom: Series, tables: Tables) -> Iterator[tuple[Any, ..
         yield text, *(predicted[d] / ends), d, "predicted / measured"
 
 
-def _over_theory(series: Series) -> Iterator[tuple[Any, ...]]:
-    """For the cells that were trained for their first step alone."""
-    for cell in series.measured.query("steps == 1").dropna(subset="n_theory").itertuples():
-        text = f"{link_words(series)}, {cell.prior} prior, k = {cell.k}, d = {cell.d}: first step"
-        ends = (n / cell.n_theory for n in (cell.n_star, cell.n_low, cell.n_high))
-        yield text, *ends, cell.d, "measured / predicted"
+def _over_theory(cells: pd.DataFrame) -> Iterator[tuple[Any, ...]]:
+    """For the cells along a rule for d that were trained for their first step alone."""
+    first = cells[cells["steps"].eq(1) & cells["d_rule"].ne("")]
+    for _, cell in first.dropna(subset=["n_star", "n_theory"]).iterrows():
+        if is_built_in(cell):
+            where = f"{cell['prior']} prior, k = {cell['k']}, d = {cell['d']}, η = {cell['eta']:g}"
+            ends = (cell[name] / cell["n_theory"] for name in ("n_star", "n_low", "n_high"))
+            yield (
+                f"{link_words(cell)}, {where}: first step",
+                *ends,
+                cell["d"],
+                "measured / predicted",
+            )
 
 
 def _weighting(series: Series) -> Iterator[tuple[Any, ...]]:

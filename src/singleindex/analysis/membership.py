@@ -91,7 +91,8 @@ def _sweep_rows(points: list[_Point]) -> list[dict[str, str]]:
 def _is_numeric(key: str, points: list[_Point]) -> bool:
     if not key.startswith(OPTION):
         return bool(SETTINGS[key].label)
-    return all(type(point.rules.get(key, 0)) in (int, float) for point in points)
+    values = (dict(p.entry.cell.learner.options).get(key.removeprefix(OPTION), 0) for p in points)
+    return all(type(value) in (int, float) for value in values)
 
 
 def _rows(points: list[_Point], axis: str) -> Iterator[dict[str, str]]:

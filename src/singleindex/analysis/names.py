@@ -1,18 +1,26 @@
 """Links, methods and what a learner was told, in words. No user's code is run to get them."""
 
+import re
 from typing import TypeAlias
 
 import pandas as pd
 
 from singleindex import methods
 from singleindex.analysis.series import Series
-from singleindex.methods.parts.interface import EXPONENT, LINK, NEITHER
+from singleindex.methods.parts.interface import EXPONENT, FIXED, LINK, NEITHER
 from singleindex.methods.parts.oracle_kinds import KINDS
+from singleindex.methods.parts.samplers import SAMPLERS
 from singleindex.model.links import link_label
+from singleindex.model.scores import Score
 
 Row: TypeAlias = Series | pd.Series
 
 TOLD = {LINK: "told the link", EXPONENT: "told s* only", NEITHER: "told neither the link nor s*"}
+
+PAPER: dict[str, object] = {"method": "network", "oracle": "modified_loss", "perturb": True}
+"""The paper's learner at its best: told the link."""
+
+_SAID_IN_WORDS = r"(^|, )(sampler|batches|replicas|score|noise)=[\w.+-]+"
 
 
 def built_in_link(row: Row) -> str | None:
@@ -41,5 +49,34 @@ def method_words(row: Row) -> str:
         return f"{oracle}, {how}"
     if row["method"] in methods.names():
         return methods.find(row["method"]).label
-    usual = row["oracle"] == next(iter(KINDS)) and row["perturb"]
+    usual = not row["oracle"] or (row["oracle"] == next(iter(KINDS)) and row["perturb"])
     return row["method"] if usual else f"{row['method']} ({oracle}, {how})"
+
+
+def sampler_words(row: Row) -> str:
+    name = row["sampler"]
+    return f"{name} sampler" + " (its mean is the theory's)" * SAMPLERS[name].from_theory
+
+
+def learner_label(cell: pd.Series) -> str:
+    """A cell's learner with all that sets it apart, in the same words at every d."""
+    method = cell["method"]
+    words = [method_words(cell).replace(method, method.rpartition(".py:")[2], 1)]
+    if method == methods.DEFAULT:
+        words.insert(0, methods.find(method).label)
+    if pd.notna(cell["replicas"]):
+        literal = "literal " * SAMPLERS[cell["sampler"]].whole
+        words.append(f"{cell['replicas']} {literal}replicas")
+    if cell["batches"] == FIXED:
+        words.append("one fixed batch")
+    if not (score := Score.named(cell["score"])).is_share:
+        words.append(f"score {score.name}" + ", picked by θ*" * score.picks)
+    rest = re.sub(_SAID_IN_WORDS, "", cell["variant"]).removeprefix(", ")
+    return ", ".join(filter(None, [*words, rest]))
+
+
+def problem_words(cell: pd.Series) -> str:
+    """Such as "wedge 3" or "cos(x), noise 0.5, k = 4, flat prior"."""
+    noise = [f"noise {cell['noise']:g}"] * bool(cell["noise"])
+    sparsity = [f"k = {cell['k']}, {cell['prior']} prior"] * bool(cell["prior"])
+    return ", ".join([link_words(cell), *noise, *sparsity])

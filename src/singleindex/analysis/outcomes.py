@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from singleindex.analysis import statements
-from singleindex.analysis.names import is_built_in, link_words
-from singleindex.analysis.rate_claims import PAPER
+from singleindex.analysis.fits import is_standard
+from singleindex.analysis.names import PAPER, link_words
 from singleindex.analysis.series import Series, Tables, all_series
 from singleindex.analysis.slopes import UNKNOWN, Estimate, slope
 from singleindex.analysis.statements import Claim
@@ -28,7 +28,7 @@ def claims(tables: Tables) -> Iterator[Claim]:
     for sweep, cells in listed.groupby("sweep", sort=False):
         own = {"thresholds": cells, "series": members[members["sweep"] == sweep]}
         for series in all_series(own, "d", "k", "neurons"):
-            if is_built_in(series) and series.matches(**PAPER) and not series.rules:
+            if is_standard(series) and series.matches(**PAPER):
                 yield from _claims(series, fixed_n)
 
 

@@ -1,12 +1,13 @@
-"""The results page, and its summary for a terminal.
+"""The results page, and its summary for a terminal."""
 
-No text of the user's is in them: claims and comparisons name built-in parts only.
-"""
-
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 
 import pandas as pd
 
+from singleindex.analysis import paper_page
+from singleindex.analysis.markdown import escaped, number, table
+from singleindex.analysis.names import problem_words
+from singleindex.analysis.ranking import rankings
 from singleindex.analysis.series import Tables
 from singleindex.analysis.verdicts import VERDICTS
 
@@ -32,7 +33,7 @@ def _summary(claims: pd.DataFrame) -> Iterator[tuple[str, str, str]]:
 
 def summary_text(claims: pd.DataFrame) -> str:
     if claims.empty:
-        return "No claim of the poster is tested by these cells."
+        return "No claim of the paper is tested by these cells."
     lines = [
         f"{statement}{f' [told: {told}]' if told else ''}\n    {verdicts}"
         for statement, told, verdicts in _summary(claims)
@@ -49,47 +50,57 @@ def page(tables: Tables, captions: Mapping[str, str]) -> str:
             row.claim,
             row.told,
             f"{row.predicted:g}",
-            _number(row.measured, row.low, row.high),
+            number(row.measured, row.low, row.high),
             row.verdict,
             row.basis,
         ]
         for row in claims.itertuples()
     )
     ratios = (
-        [row.comparison, _number(row.ratio, row.low, row.high), row.basis]
+        [row.comparison, number(row.ratio, row.low, row.high), row.basis]
         for row in tables["comparisons"].itertuples()
     )
     sections = [
-        "# Results\n\nWritten by the workflow, from the tables beside this page. "
+        "# Results\n\nWritten by the workflow, from the tables beside this page.\n",
+        *paper_page.sections(tables),
+        "## The paper's statements\n\n"
         '"Told" is what the learner knew beside its samples: the link (and so s\\*), s\\* alone, '
         "or neither.\n",
-        _table(["The poster says", "Told", "Our verdicts"], [*_summary(claims), total]),
+        table(["The paper says", "Told", "Our verdicts"], [*_summary(claims), total]),
         '## Claims\n\nFor a limit, "Predicted" is the limit.\n',
-        _table(["Claim", "Told", "Predicted", "Measured (95%)", "Verdict", "Basis"], long),
+        table(["Claim", "Told", "Predicted", "Measured (95%)", "Verdict", "Basis"], long),
+        *_rankings(tables),
         "## Comparisons\n",
-        _table(["Total samples", "Ratio (95%)", "Basis"], ratios),
-        "## Figures\n",
+        table(["Total samples", "Ratio (95%)", "Basis"], ratios),
+        *["## Figures\n"] * bool(captions),
         *(
-            f"### {name}\n\n![{name}](../figures/{name}.png)\n\n{_escaped(caption.strip())}\n"
+            f"### {escaped(name)}\n\n![{name}](../figures/{name}.png)\n\n{escaped(caption.strip())}\n"
             for name, caption in captions.items()
         ),
     ]
     return "\n".join(sections)
 
 
-def _number(value: float, low: float, high: float) -> str:
-    if pd.isna(value):
-        return "none"
-    if pd.isna(low) or low == high:
-        return f"{value:.3g}"
-    places = 2 if value < 10 else 0
-    return f"{value:.{places}f} ({low:.{places}f} to {high:.{places}f})"
+def _rankings(tables: Tables) -> Iterator[str]:
+    head = ["Learner", "Told", "Total samples (95%)", "Its slope in d (95%)"]
+    for place, rows in enumerate(rankings(tables)):
+        if not place:
+            yield "## Who needs the fewest samples\n"
+        first = rows.iloc[0]
+        about = f"On {problem_words(first)}, at d = {first['d']}."
+        if pd.notna(limit := rows["limit_theory"].min()):
+            about += f" The limit for any learner, which holds at large d, is {limit:,.0f}."
+        yield f"{escaped(about)}\n"
+        yield table(head, map(_ranked, rows.itertuples()))
 
 
-def _escaped(text: str) -> str:
-    return text.replace("*", r"\*")
-
-
-def _table(head: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    lines = [head, ["---"] * len(head), *rows]
-    return _escaped("".join(f"| {' | '.join(line)} |\n" for line in lines))
+def _ranked(row: pd.Series) -> list[str]:
+    total = number(row.total_samples, row.total_low, row.total_high)
+    if pd.isna(row.total_samples) and pd.notna(row.total_low):
+        total = f"over {row.total_low:,.0f}"
+    return [
+        row.learner,
+        row.told,
+        total,
+        number(row.slope_total, row.slope_total_low, row.slope_total_high),
+    ]

@@ -41,6 +41,11 @@ class Series:
         return bool(self["prior"])
 
     @property
+    def past_root_d(self) -> bool:
+        """Whether some k is over √d, and so outside the sparse theorem."""
+        return bool((self.cells["k"] ** 2 > self.cells["d"]).any())
+
+    @property
     def measured(self) -> pd.DataFrame:
         """The cells that have an n*."""
         return self.cells[self.cells["n_star"].notna()]

@@ -8,27 +8,42 @@ import numpy as np
 import pandas as pd
 
 from singleindex import methods
-from singleindex.analysis.columns import CURVE_COLUMNS, FIXED_COLUMNS, TRAJECTORY_COLUMNS
+from singleindex.analysis.columns import FIXED_COLUMNS, TRAJECTORY_COLUMNS
 from singleindex.experiments.cell import Cell
-from singleindex.experiments.goals import goal_of, has_first_step
-from singleindex.experiments.search import alignment_sizes, counted_neurons, success_curve
-from singleindex.experiments.threshold import Threshold, estimate
+from singleindex.experiments.goals import (
+    alignment_sizes,
+    best_alternative,
+    counted_sizes,
+    goal_of,
+    has_first_step,
+    run_score,
+    success_curve,
+)
+from singleindex.experiments.threshold import Threshold
 from singleindex.methods.parts import oracle_kinds
-from singleindex.model.scores import Runs
+from singleindex.model.arrays import Array
+from singleindex.model.scores import Runs, Score
 
 Rows = list[dict[str, Any]]
 
 FAILED = "failed"
 
+_SCORES = {
+    "success": "fraction",
+    "mean_alignment": "mean",
+    "best_alignment": "best",
+    "top8_alignment": "top8",
+}
+
 
 def threshold_row(cell: Cell, runs: Runs | None) -> dict[str, Any]:
-    """The measured columns of `thresholds.csv`. With no runs, the cell failed."""
+    """The measured columns of `thresholds.csv`. If no run ended, the cell failed."""
     last, first = Threshold(FAILED), Threshold("")
-    if runs:
+    if runs and not all(run.diverged for run in runs.values()):
         goal = goal_of(cell)
-        last = estimate(success_curve(goal, runs), goal.fraction, goal.runs)
+        last = goal.threshold(success_curve(goal, runs))
         if has_first_step(cell):
-            first = estimate(success_curve(goal, runs, 1), goal.fraction, goal.runs)
+            first = goal.threshold(success_curve(goal, runs, 1))
     runs = runs or {}
     sparsities = [run.effective_sparsity or math.nan for run in runs.values()] or [math.nan]
     return {
@@ -44,6 +59,7 @@ def threshold_row(cell: Cell, runs: Runs | None) -> dict[str, Any]:
         "n_first_high": first.high,
         "effective_sparsity": float(np.median(sparsities)),
         "search_samples": sum(int(run.samples[-1]) for run in runs.values()),
+        "diverged_runs": sum(run.diverged for run in runs.values()),
     }
 
 
@@ -51,10 +67,8 @@ def total_samples(runs: Runs, batch_size: float) -> float:
     """The mean count of a run's samples, on the line through the two nearest sizes tried."""
     if math.isnan(batch_size):
         return math.nan
-    counts = defaultdict(list)
-    for (n, _), run in sorted(runs.items()):
-        counts[n].append(run.samples[-1])
-    sizes, means = np.array(list(counts)), np.array([np.mean(c) for c in counts.values()])
+    counts = _counts(runs)
+    sizes, means = np.array(list(counts)), np.array(list(counts.values()))
     if len(sizes) == 1:
         return float(means[0] * batch_size / sizes[0])
     right = int(np.clip(sizes.searchsorted(batch_size), 1, len(sizes) - 1))
@@ -62,30 +76,57 @@ def total_samples(runs: Runs, batch_size: float) -> float:
     return max(0.0, float(means[right] + rise * (batch_size - sizes[right])))
 
 
+def _counts(runs: Runs) -> dict[int, float]:
+    """A run's mean count of samples at each size. Those that diverged count only if all did."""
+    by_size = defaultdict(list)
+    for (n, _), run in sorted(runs.items()):
+        by_size[n].append(run)
+    return {
+        n: float(np.mean([run.samples[-1] for run in [r for r in own if not r.diverged] or own]))
+        for n, own in by_size.items()
+    }
+
+
 def curve_rows(cell: Cell, runs: Runs) -> Rows:
     """The final state at each batch size that was tried."""
-    rows, goal, alternatives = [], goal_of(cell), cell.method.alternatives
-    for n, sizes in alignment_sizes(runs).items():
-        neurons = counted_neurons(goal, sizes)
-        constant = alternatives[neurons][0] if alternatives else math.nan
+    goal, alternatives = goal_of(cell), cell.method.alternatives
+    rows, every, counts = [], alignment_sizes(runs), _counts(runs)
+    for n, sizes in counted_sizes(goal, runs).items():
         supports = [run.support_found for (size, _), run in runs.items() if size == n]
-        support = np.mean([math.nan if share is None else share[-1] for share in supports])
-        success = np.mean(sizes[:, neurons] >= goal.level)
-        values = (cell.name, n, len(sizes), success, sizes[:, neurons].mean(), support, constant)
-        rows.append(dict(zip(CURVE_COLUMNS, values, strict=True)))
+        scores = {
+            column: _mean_score(Score.named(name), sizes, goal.level)
+            for column, name in {**_SCORES, "score": goal.score.name}.items()
+        }
+        best = alternatives[best_alternative(goal, every[n])] if alternatives else math.nan
+        rows.append(
+            {"cell": cell.name, "n": n, "runs": len(sizes), "samples": counts[n], **scores}
+            | {
+                "support_found": np.mean(
+                    [math.nan if s is None else s[-1].mean() for s in supports]
+                )
+            }
+            | {"step_constant": best}
+        )
     return rows
+
+
+def _mean_score(score: Score, sizes: list[Array], level: float) -> float:
+    """NaN if a run has too few neurons for it."""
+    if any(len(row) < (score.top or 1) and row.any() for row in sizes):
+        return math.nan
+    return float(np.mean([run_score(score, row, level) for row in sizes]))
 
 
 def fixed_size_rows(cell: Cell, runs: Runs) -> Rows:
     """For each run at the cell's largest listed n: the neurons that succeed, how well, how soon."""
     rows, listed, level = [], cell.measurement.n, cell.measurement.success_level
     for run in range(cell.measurement.runs if listed and "steps" in cell.method.settings else 0):
-        size = np.abs(runs[listed[-1], run].alignment).astype(float)
+        size = np.nan_to_num(np.abs(runs[listed[-1], run].alignment).astype(float))
         winners = size[:, size[-1] >= level]
         error = steps = math.nan
         if winners.size:
             error = 1 - winners[-1].mean()
-            steps = (winners >= level).argmax(axis=0).mean()
+            steps = runs[listed[-1], run].steps[(winners >= level).argmax(axis=0)].mean()
         values = (cell.name, listed[-1], run, winners.shape[1] / size.shape[1], error, steps)
         rows.append(dict(zip(FIXED_COLUMNS, values, strict=True)))
     return rows
@@ -95,14 +136,14 @@ def trajectory_rows(cell: Cell, runs: Runs, n_star: float) -> Rows:
     """Quantiles of |alignment| at each step, at the sizes tried nearest to n*/4, n* and 4n*."""
     paths = defaultdict(list)
     for (n, _), run in sorted(runs.items()):
-        paths[n].append(np.abs(run.alignment))
+        paths[n].append(run)
     sizes = [n for n in paths if len(paths[n]) == cell.measurement.runs] or list(paths)
     centre = max(sizes) if math.isnan(n_star) else n_star
     chosen = {min(sizes, key=lambda n: abs(math.log(n / centre / f))) for f in (0.25, 1, 4)}
     rows = []
     for n in sorted(chosen):
-        for step in range(max(map(len, paths[n]))):  # a run that stopped early stays where it was
-            size = np.concatenate([path[min(step, len(path) - 1)] for path in paths[n]])
+        for step in max((run.steps for run in paths[n]), key=max):
+            size = np.concatenate([run.sizes(step) for run in paths[n]])
             values = (cell.name, n, step, *np.quantile(size, [0.1, 0.25, 0.5, 0.75, 0.9]))
             rows.append(dict(zip(TRAJECTORY_COLUMNS, values, strict=True)))
     return rows

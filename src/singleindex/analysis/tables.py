@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from singleindex.analysis import format_1
+from singleindex.analysis import format_1, format_2
 from singleindex.analysis.membership import series_table
 from singleindex.errors import InputError
 from singleindex.experiments.files import write_text
@@ -17,7 +17,7 @@ from singleindex.experiments.sweeps import Entry
 _TEXT = (
     *("sweep", "link", "method", "options", "oracle", "prior", "told", "variant", "rules"),
     *("d_rule", "cell", "series", "first_series", "axis", "claim", "statement", "basis", "note"),
-    "comparison",
+    *("comparison", "verdict"),
 )
 _WHOLE = (
     *("d", "k", "n", "replicas", "degree", "information", "information_exponent"),
@@ -52,7 +52,14 @@ def _parse(source: Path | io.StringIO) -> pd.DataFrame:
     table = _typed(pd.read_csv(source, dtype=types, keep_default_na=False, na_values=[""]))
     for name in _text_columns(table):
         table[name] = table[name].str.removeprefix("'")
-    return table
+    return _with_text_options(table) if "options" in table else table
+
+
+def _with_text_options(table: pd.DataFrame) -> pd.DataFrame:
+    """CSV has no types, so an option's `007` would read as 7. The column `options` has them."""
+    options = [json.loads(text or "{}") for text in table["options"]]
+    names = {name for own in options for name, value in own.items() if isinstance(value, str)}
+    return table.assign(**{OPTION + n: [str(own.get(n, "")) for own in options] for n in names})
 
 
 def write_table(path: Path, table: pd.DataFrame) -> None:
@@ -75,7 +82,7 @@ def as_stored(table: pd.DataFrame) -> pd.DataFrame:
 
 
 class Folder(Mapping[str, pd.DataFrame]):
-    """The tables in a folder, by name, each read once. Those of format 1 are brought up to date."""
+    """The tables in a folder, by name, each read once. Earlier formats are brought up to date."""
 
     def __init__(self, path: Path) -> None:
         self._path, self._tables = path, dict[str, pd.DataFrame]()
@@ -83,14 +90,18 @@ class Folder(Mapping[str, pd.DataFrame]):
     def __getitem__(self, name: str) -> pd.DataFrame:
         if name not in self._tables:
             path = self._path / f"{name}.csv"
-            if name in format_1.ADDED and not path.exists() and self._is_format_1():
-                self._tables[name] = _typed(format_1.ADDED[name](self["thresholds"]))
+            if name in format_1.ADDED and not path.exists() and self._lacks("method"):
+                table = format_1.ADDED[name](self["thresholds"])
+            elif name in format_2.ADDED and not path.exists() and self._lacks("score"):
+                table = pd.DataFrame(columns=format_2.ADDED[name], dtype=float)
             else:
-                self._tables[name] = _typed(format_1.upgrade(name, read_table(path)))
+                table = format_2.upgrade(name, format_1.upgrade(name, read_table(path)))
+            self._tables[name] = _typed(table)
         return self._tables[name]
 
-    def _is_format_1(self) -> bool:
-        return "method" not in read_table(self._path / "thresholds.csv")
+    def _lacks(self, column: str) -> bool:
+        """Each format added a column to the thresholds."""
+        return column not in read_table(self._path / "thresholds.csv")
 
     def __contains__(self, name: object) -> bool:
         return name in set(self)
@@ -115,6 +126,7 @@ def planned_tables(entries: Sequence[Entry]) -> dict[str, pd.DataFrame]:
             | {
                 "information_exponent": cell.task.spectrum.information,
                 "told": cell.method.told(cell.learner),
+                "polynomial_time": cell.method.polynomial_time(cell.learner),
                 "cell": name,
             }
         )

@@ -10,7 +10,8 @@ from singleindex.analysis.slopes import JUDGED, Estimate, fitted_slope, slope
 
 AGREES, DISAGREES = "agrees", "disagrees"
 NOT_REACHED, NOT_CONTRADICTED = "not reached at this size", "not contradicted"
-VERDICTS = (AGREES, NOT_CONTRADICTED, NOT_REACHED, DISAGREES)
+OUTSIDE = "outside the theorem"
+VERDICTS = (AGREES, NOT_CONTRADICTED, NOT_REACHED, DISAGREES, OUTSIDE)
 MEASURED, EXTRAPOLATED, COMPUTED = "measured", "extrapolated", "computed"
 
 SLOPE_TOLERANCE = 0.15
@@ -93,6 +94,11 @@ def lower_bound(predicted: float, evidence: Evidence) -> Verdict:
     if evidence.follows and evidence.far_slope >= predicted - FAR_TOLERANCE:
         return Verdict(predicted, *evidence.slope, NOT_CONTRADICTED, EXTRAPOLATED)
     return _miss(predicted, evidence, sides=(-1,))
+
+
+def outside(predicted: float, evidence: Evidence) -> Verdict:
+    """An exponent that the paper does not claim."""
+    return Verdict(predicted, *evidence.slope, OUTSIDE)
 
 
 def _miss(predicted: float, evidence: Evidence, sides: tuple[int, ...]) -> Verdict:

@@ -7,7 +7,7 @@ import numpy as np
 
 from singleindex.errors import InputError
 from singleindex.estimation.columns import varying_columns
-from singleindex.methods.parts.sparse import MAX_CLOSED_FORM_DEGREE
+from singleindex.methods.parts.anchored import MAX_CLOSED_FORM_DEGREE
 from singleindex.model.arrays import Array
 
 MIN_ROWS = 10

@@ -10,7 +10,7 @@ from singleindex.estimation.columns import Standardized, blocks, whitener
 from singleindex.estimation.polish import polish, residuals_at, weighted
 from singleindex.estimation.ridge import Line, ridge
 from singleindex.estimation.search import bare_oracle, search
-from singleindex.methods.parts.sparse import SparseClosedForm
+from singleindex.methods.parts.anchored import SparseClosedForm
 from singleindex.model.arrays import Array, normalize
 from singleindex.model.rates import papers_gamma
 

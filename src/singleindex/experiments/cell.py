@@ -10,10 +10,14 @@ from pathlib import Path
 from typing import Any
 
 from singleindex import methods
-from singleindex.methods.parts.interface import Learner, Method
+from singleindex.methods.parts.interface import FRESH, Learner, Method
 from singleindex.model import userfiles
 from singleindex.model.links import link_label
+from singleindex.model.scores import FRACTION, Score
 from singleindex.model.task import Task
+
+LATER_DEFAULTS = {"batches": FRESH, "score": FRACTION, "search": True}
+"""The settings that format 3 added. At these values they are in no seed and no name."""
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,12 @@ class Measurement:
     runs: int
     budget: int
     n: tuple[int, ...]
+    score: str = FRACTION
+    search: bool = True
+
+    @property
+    def scoring(self) -> Score:
+        return Score.named(self.score)
 
 
 @dataclass(frozen=True)
@@ -108,6 +118,7 @@ class Cell:
 def _text(settings: Mapping[str, Any]) -> str:
     """Leaving out the Nones lets a new setting be added without changing anyone's numbers."""
     given = {key: value for key, value in settings.items() if value is not None}
+    given = {key: value for key, value in given.items() if value != LATER_DEFAULTS.get(key)}
     given["options"] = {  # 0 and 0.0 are one value
         key: int(value) if isinstance(value, float) and value.is_integer() else value
         for key, value in settings["options"].items()

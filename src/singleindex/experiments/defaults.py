@@ -1,6 +1,5 @@
 """From the settings that a user gave to a cell: defaults, and combinations that cannot be."""
 
-import inspect
 import math
 import warnings
 from collections.abc import Mapping
@@ -11,13 +10,16 @@ import numpy as np
 
 from singleindex import methods
 from singleindex.errors import InputError, unknown
+from singleindex.experiments import options
+from singleindex.experiments.cautions import check_sampler, check_score
 from singleindex.experiments.cell import Cell, Measurement
 from singleindex.experiments.settings import METHOD, OPTION, SETTINGS, work_out
 from singleindex.methods.parts import oracle_kinds
-from singleindex.methods.parts.interface import Choices, Learner, Method
+from singleindex.methods.parts.interface import Choices, Learner
 from singleindex.methods.parts.oracle_kinds import oracle_kind, typical_oracle
 from singleindex.model import userfiles
 from singleindex.model.links import link_settings, make_link
+from singleindex.model.scores import FRACTION
 from singleindex.model.spectrum import spectrum
 from singleindex.model.task import Task
 
@@ -51,9 +53,12 @@ def inapplicable(given: Mapping[str, Any], folder: Path) -> dict[str, str]:
         reasons["prior"] = "it needs a sparsity k"
     if given.get("perturb") is False:
         reasons |= dict.fromkeys(["gamma", "replicas"], "it needs perturbation")
+    if given.get("score", FRACTION) != FRACTION:
+        reasons["success_fraction"] = f"the score {given['score']} must reach success_level"
     for key in given.keys() - {"method", *method.settings}:
         if key.startswith(OPTION):
-            if (option := key.removeprefix(OPTION)) not in method.options:
+            option = key.removeprefix(OPTION)
+            if option not in method.options and not method.takes_any_option:
                 reasons[key] = str(unknown(f"option of {name}:", option, method.options))
         elif SETTINGS[key].kind == METHOD:
             reasons[key] = f"the method {name} has no such setting"
@@ -68,29 +73,38 @@ def make_cell(
         raise InputError("d is missing")
     settings = with_method(given)
     d = work_out("d", given["d"], k=given.get("k"))
-    if "gamma" in given:
-        settings["gamma"] = work_out("gamma", given["gamma"], d=d, k=given.get("k"))
-    choose, name = Choices(settings), settings["method"]
-    task, method = _task(choose, d, folder), methods.find(name, folder)
+    name, k = settings["method"], given.get("k")
+    method = methods.find(name, folder)
+    for key in given.keys() & {"gamma", "steps", "eta"}:
+        settings[key] = work_out(key, given[key], d=d, k=k)
+    choose = Choices(settings | options.worked_out(given, method, d, k))
+    task = _task(choose, d, folder)
     if task.k and not method.takes_sparsity:
         raise InputError(f"{name} has no sparse version, so it cannot take k")
     fields = {"oracle": name, **method.work_out(choose, task)}
-    learner = Learner(name, options=_options(choose, method), folder=folder, **fields)
+    learner = Learner(name, options=options.chosen(choose, method), folder=folder, **fields)
     if userfiles.is_reference(learner.oracle):
         _try_oracle(task, learner)
 
     # On two-valued labels half of the neurons that guess their transform get the wrong sign, and
     # stall for even s*.
-    guesses = "oracle" in method.settings and oracle_kind(learner.oracle, folder).pilot
-    stalls = guesses and not task.k and task.s % 2 == 0 and task.spectrum.binary
+    mixing = oracle_kind(learner.oracle, folder).mixing if "oracle" in method.settings else None
+    stalls = mixing and mixing.signed and not task.k and task.s % 2 == 0 and task.spectrum.binary
     measurement = Measurement(
         success_level=choose("success_level", math.sqrt(0.5)),
         success_fraction=choose("success_fraction", 0.25 if stalls else 0.5),
-        runs=given.get("runs", 32 if task.k else method.default_runs),
+        runs=given.get("runs", method.default_runs(task)),
         budget=given.get("budget", method.default_budget(task, learner)),
         n=tuple(sorted({work_out("n", n, d=d, k=task.k, s=task.s) for n in given.get("n", ())})),
+        score=choose("score", FRACTION),
+        search=given.get("search", True),
     )
-    return Cell(task, learner, measurement, seed), frozenset(choose.changed)
+    if not (measurement.search or measurement.n):
+        raise InputError("search: false trains only the sizes under n, but n is missing")
+    cell = Cell(task, learner, measurement, seed)
+    check_score(cell, width_given="neurons" in given)
+    check_sampler(cell)
+    return cell, frozenset(choose.changed)
 
 
 def _task(choose: Choices, d: int, folder: Path) -> Task:
@@ -103,22 +117,11 @@ def _task(choose: Choices, d: int, folder: Path) -> Task:
         raise InputError(f"k = {k} is more than d = {d}")
     if k and k * k > d:
         warnings.warn(
-            f"k = {k} is over √d at d = {d}: outside the theorem, which needs k = o(√d)",
+            "k is over √d in some cells: outside the theorem, which needs k = o(√d)",
             stacklevel=2,
         )
     prior = given.get("prior", "uniform") if k else None
     return Task(name, analysed.generative, information, noise, d, k, prior, folder)
-
-
-def _options(choose: Choices, method: Method) -> tuple[tuple[str, Any], ...]:
-    """Those given, and the defaults that are plain values, so that typing one changes nothing."""
-    values = {}
-    for name, default in method.options.items():
-        plain = type(default) in (bool, int, float, str)
-        values[name] = choose(OPTION + name, default if plain else None)
-        if values[name] is None and default is inspect.Parameter.empty:
-            raise InputError(f"options: method {choose.given['method']} needs a value for {name}")
-    return tuple(sorted((name, value) for name, value in values.items() if value is not None))
 
 
 def _try_oracle(task: Task, learner: Learner) -> None:

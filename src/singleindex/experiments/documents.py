@@ -1,5 +1,6 @@
 """Reading a YAML file. Any fault in it is one line, with the place and the cause."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ MAX_VALUES = 500_000  # once aliases and merges are written out
 
 
 def load(path: Path) -> object:
-    """The file's one document. A sweep's `name` stays as typed: `007` is not 7."""
+    """The file's one document. A sweep's `name` stays as typed, and an option's `007` is not 7."""
     yaml = YAML(typ="safe", pure=True)
     yaml.Constructor = _Constructor
     try:
@@ -45,7 +46,7 @@ class _Constructor(SafeConstructor):
         for key, value in node.value if isinstance(node, MappingNode) else []:
             if _is_word(key, "sweeps") and isinstance(value, SequenceNode):
                 for sweep in value.value:
-                    _keep_name(sweep)
+                    _keep_text(sweep)
         return super().construct_document(node)
 
     def construct_object(self, node: Node, deep: bool = False) -> Any:
@@ -77,11 +78,23 @@ def _size(node: Node, sizes: dict[int, int | None]) -> int:
     return size
 
 
-def _keep_name(sweep: Node) -> None:
+def _keep_text(sweep: Node) -> None:
     for i, (key, value) in enumerate(sweep.value if isinstance(sweep, MappingNode) else []):
         if _is_word(key, "name") and isinstance(value, ScalarNode) and value.value:
-            text = ScalarNode("tag:yaml.org,2002:str", value.value, value.start_mark)
-            sweep.value[i] = key, text
+            sweep.value[i] = key, _as_text(value)
+        elif _is_word(key, "options") and isinstance(value, MappingNode):
+            value.value[:] = [(name, _with_zeros(item)) for name, item in value.value]
+
+
+def _with_zeros(node: Node) -> Node:
+    if isinstance(node, SequenceNode):
+        return SequenceNode(node.tag, list(map(_with_zeros, node.value)), node.start_mark)
+    padded = isinstance(node, ScalarNode) and re.fullmatch(r"0\d+", node.value)
+    return _as_text(node) if padded else node
+
+
+def _as_text(node: Node) -> Node:
+    return ScalarNode("tag:yaml.org,2002:str", node.value, node.start_mark)
 
 
 def _is_word(key: Node, word: str) -> bool:

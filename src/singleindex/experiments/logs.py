@@ -1,6 +1,8 @@
 """Parquet logs: one row for each (n, run, step, neuron). See docs/formats.md."""
 
 import json
+import math
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +16,11 @@ from singleindex.experiments.files import replacing
 from singleindex.model.arrays import Array
 from singleindex.model.scores import Run, Runs
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 SPARSE_COLUMNS = ("support_found", "effective_sparsity")
 _KEY = b"singleindex"
+_NOTES = b"singleindex_runs"  # apart from the rows, which repeat exactly, as times do not
+_NO_NOTE = (math.nan, (), "")
 
 
 def to_table(cell: Cell, runs: Runs) -> pa.Table:
@@ -38,7 +42,7 @@ def _rows(n: int, number: int, run: Run) -> dict[str, Array]:
     rows: dict[str, Array] = {
         "n": np.full(len(step), n, dtype=np.int64),
         "run": np.full(len(step), number, dtype=np.int32),
-        "step": step,
+        "step": run.steps.astype(np.int32)[step],
         "neuron": neuron,
         "alignment": run.alignment.astype(np.float32).ravel(),
         "samples": run.samples.astype(np.int64)[step],
@@ -56,7 +60,11 @@ def _arrow(values: Array) -> pa.Array:
 
 
 def write_log(path: Path, cell: Cell, runs: Runs) -> None:
-    write_table(path, to_table(cell, runs))
+    """The rows, and for each run its seconds, what it asked for, and where it diverged."""
+    table = to_table(cell, runs)
+    notes = [(run.seconds, sorted(run.asked), run.fault) for _, run in sorted(runs.items())]
+    metadata = table.schema.metadata | {_NOTES: json.dumps(notes)}
+    write_table(path, table.replace_schema_metadata(metadata))
 
 
 def write_table(path: Path, table: pa.Table) -> None:
@@ -98,10 +106,18 @@ def read_runs(path: Path, cell: Cell) -> Runs:
     column = {name: table[name].to_numpy() for name in names}
     starts = np.flatnonzero((column["step"] == 0) & (column["neuron"] == 0))
     runs = Runs()
-    for start, end in zip(starts, [*starts[1:], len(table)], strict=True):
+    notes = json.loads(table.schema.metadata.get(_NOTES, "null")) or [_NO_NOTE] * len(starts)
+    for start, end, note in zip(starts, [*starts[1:], len(table)], notes, strict=True):
         neurons = column["neuron"][end - 1] + 1
         rows = {name: values[start:end].reshape(-1, neurons) for name, values in column.items()}
         sparse = (rows["support_found"], rows["effective_sparsity"][0, 0]) if cell.task.k else ()
         key = int(rows["n"][0, 0]), int(rows["run"][0, 0])
-        runs[key] = Run(rows["alignment"], rows["samples"][:, 0], *sparse)
+        (seconds, asked, fault), steps = note, rows["step"][:, 0]
+        runs[key] = replace(
+            Run(rows["alignment"], rows["samples"][:, 0], *sparse),
+            kept=steps if steps[-1] >= len(steps) else None,
+            seconds=seconds,
+            asked=frozenset(asked),
+            fault=fault,
+        )
     return runs

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 
+from singleindex.errors import Diverged
 from singleindex.experiments.cell import Cell
 from singleindex.experiments.goals import goal_of
 from singleindex.experiments.predictions import predicted_batch_or_none
@@ -25,7 +26,14 @@ def train_runs(
 
 def search_for(cell: Cell, known: Runs | None = None) -> Search:
     """The cell's search, which starts from the predicted n* if there is one."""
-    predicted = predicted_batch_or_none(cell)
+    predicted = predicted_batch_or_none(cell) if cell.measurement.search else None
     start = predicted or (8 * cell.task.k if cell.task.k else cell.task.d)
     train = partial(train_runs, cell)
     return Search(goal_of(cell), train, start, predicted is not None, known)
+
+
+def unless_all_diverged(runs: Runs) -> Runs:
+    """A run that diverges only fails. If all do, there is nothing to measure."""
+    if runs and all(run.diverged for run in runs.values()):
+        raise Diverged(f"{runs[min(runs)].fault}; every run diverged, {len(runs)} in all")
+    return runs

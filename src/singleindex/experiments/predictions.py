@@ -7,16 +7,17 @@ import numpy as np
 
 from singleindex.errors import InputError
 from singleindex.experiments.cell import Cell
-from singleindex.methods.parts import oracles
+from singleindex.methods.parts.anchored import MAX_CLOSED_FORM_DEGREE
 from singleindex.methods.parts.interface import Learner
 from singleindex.methods.parts.oracle_kinds import oracle_kind, typical_labels, typical_oracle
-from singleindex.methods.parts.sparse import MAX_CLOSED_FORM_DEGREE
 from singleindex.model import rates
 from singleindex.model.spectrum import Spectrum
 from singleindex.theory import first_step
 from singleindex.theory.assumption import Diagnosis, diagnose
 from singleindex.theory.chain import predicted_batch as chain_batch
 from singleindex.theory.moments import Transform
+
+_MOST_STEPS = 10_000  # the chain holds its random numbers
 
 
 class NoTheory(InputError):
@@ -30,7 +31,7 @@ def _oracle_only(learner: Learner) -> Learner:
 
 
 def diagnosis(cell: Cell) -> Diagnosis:
-    """Assumption 1 for the cell's link and oracle. For `agnostic`, over 16 typical neurons."""
+    """Assumption 4.1(b) for the cell's link and oracle. For `agnostic`, over 16 typical neurons."""
     spectrum = cell.task.spectrum
     return diagnose(typical_oracle(cell.learner, spectrum).coefficient, spectrum)
 
@@ -38,55 +39,91 @@ def diagnosis(cell: Cell) -> Diagnosis:
 def expected_slope(cell: Cell, axis: str) -> float | None:
     """The asymptotic exponent of n* in d or in k, where there is a theory of it."""
     method, of_oracle = cell.method, None
-    if method.predictable:
+    if method.predictable and not cell.learner.reuses_batch:
         content, perturb = diagnosis(cell), cell.learner.perturb
         if not cell.task.k:
-            of_oracle = content.exponent(perturb)
+            # A number of replicas that stays fixed is none at all, at large enough d.
+            grows = cell.learner.replicas in (
+                None,
+                rates.papers_replicas(cell.task.s, cell.task.d, None),
+            )
+            of_oracle = content.exponent(perturb and grows)
         elif perturb and content.signal_degree == content.lowest_degree + 1:
             of_oracle = content.signal_degree if axis == "k" else 0
     return method.rate(cell.task.spectrum, of_oracle)
 
 
 def transforms(cell: Cell) -> list[Transform]:
-    """The cell's label transform, or a mixture of them if each neuron draws its own."""
+    """`gradient_transforms`, if the theory describes the cell's steps as well as its gradient."""
+    if not cell.method.predictable or cell.learner.reuses_batch:
+        raise NoTheory("n* is predicted for the network, on fresh batches")
+    return gradient_transforms(cell)
+
+
+def gradient_transforms(cell: Cell) -> list[Transform]:
+    """The cell's label transform, or a mixture of them if it is drawn at random."""
     learner = cell.learner
-    if not cell.method.predictable or learner.degree is None or learner.replicas:
-        raise NoTheory("n* is predicted for the network, with ψ = T(y)·h_p(x) in closed form")
+    if learner.degree is None:
+        raise NoTheory("there is a theory only of ψ = T(y)·h_p(x), which has a closed form")
     kind = oracle_kind(learner.oracle, cell.folder)
     analyse = _transforms if kind.told else _transforms.__wrapped__  # a user's file may change
     mixture = analyse(_oracle_only(learner), cell.task.spectrum)
     if not any(transform.high_pass for transform in mixture):
-        raise NoTheory("n* is predicted only if the first signal of T(y) is at the degree p + 1")
+        raise NoTheory("there is a theory only if the first signal of T(y) is at the degree p + 1")
     return mixture
 
 
 @lru_cache(maxsize=32)
 def _transforms(learner: Learner, spectrum: Spectrum) -> list[Transform]:
     assert learner.degree is not None
-    if pilot := oracle_kind(learner.oracle, learner.folder).pilot:
-        features = oracles.rank_transform(typical_labels(spectrum, pilot), np.eye(oracles.FEATURES))
-        return Transform.mixture(features(spectrum.y).astype(float), learner.degree, spectrum)
+    kind = oracle_kind(learner.oracle, learner.folder)
+    if kind.mixing:
+        features = kind.mixing.transform(typical_labels(spectrum, kind.pilot))(spectrum.y)
+        return Transform.mixture(features, kind.mixing.signed, learner.degree, spectrum)
     values = typical_oracle(learner, spectrum).coefficient(learner.degree, spectrum.y)
     return [Transform.of(values, learner.degree, spectrum)]
 
 
 def predicted_batch(cell: Cell) -> float:
     """n* with no fitted constant. For a sparse cell it is that of the first step."""
-    task, learner = cell.task, cell.learner
-    goal = (cell.measurement.success_level, cell.measurement.success_fraction)
-    if task.k and task.prior:
-        s, strength = sparse_signal(cell)
-        assert learner.eta is not None
-        value = first_step.first_step_batch(
-            s, strength, task.d, task.k, task.prior, learner.eta, *goal
-        )
-    else:
-        mixture = transforms(cell)
-        assert learner.eta is not None
-        value = chain_batch(mixture, task.d, learner.gamma, learner.steps, learner.eta, *goal)
+    value = (_first_step_batch if cell.task.k else _dense_batch)(cell)
     if value is None:
         raise NoTheory("the theory finds no batch size that succeeds with these settings")
     return value
+
+
+def _dense_batch(cell: Cell) -> float | None:
+    learner, measurement, mixture = cell.learner, cell.measurement, transforms(cell)
+    if measurement.scoring.picks and (len(mixture) > 1 or mixture[0].degree % 2 == 0):
+        raise NoTheory(
+            f"the score {measurement.score} is predicted only where neurons are nearly "
+            "independent: for an odd degree p, and a T(y) that is not random"
+        )
+    if learner.steps > _MOST_STEPS:
+        raise NoTheory(f"n* is predicted for up to {_MOST_STEPS:,} steps")
+    assert learner.eta is not None
+    return chain_batch(
+        mixture,
+        cell.task.d,
+        learner.gamma,
+        learner.steps,
+        learner.eta,
+        measurement.success_level,
+        measurement.success_fraction,
+        learner.replicas,
+        measurement.scoring,
+        learner.neurons,
+    )
+
+
+def _first_step_batch(cell: Cell) -> float | None:
+    task, eta, measurement = cell.task, cell.learner.eta, cell.measurement
+    s, strength = sparse_signal(cell)
+    if not measurement.scoring.is_share:
+        raise NoTheory("a sparse n* is predicted for the score fraction")
+    assert task.k and task.prior and eta
+    goal = measurement.success_level, measurement.success_fraction
+    return first_step.first_step_batch(s, strength, task.d, task.k, task.prior, eta, *goal)
 
 
 def predicted_batch_or_none(cell: Cell) -> float | None:
@@ -101,9 +138,10 @@ def sparse_signal(cell: Cell) -> tuple[int, float]:
     transform, *others = transforms(cell)
     gamma, papers = cell.learner.gamma, rates.papers_gamma(cell.task.d, cell.task.k)
     usual = gamma is not None and np.isclose(gamma, papers)
-    if others or not usual or transform.degree > MAX_CLOSED_FORM_DEGREE:
+    if others or not usual or cell.learner.replicas or transform.degree > MAX_CLOSED_FORM_DEGREE:
         raise NoTheory(
-            "a sparse n* is predicted for s* ≤ 4, γ = k^(−1/2) and one T(y) for all neurons"
+            "a sparse n* is predicted for s* ≤ 4, γ = k^(−1/2), one T(y) that is not random, and "
+            "replicas in closed form"
         )
     return transform.degree + 1, transform.signal**2 / transform.square[0]
 

@@ -54,10 +54,10 @@ def whole(value: Any, low: int = 1, high: float = 2**53 - 1) -> int:
 
 
 def flag(value: object) -> bool:
-    spelled = word(text(value))
-    if spelled not in ("true", "yes", "on", "1", "false", "no", "off", "0"):
+    answer = word(text(value))
+    if answer not in ("true", "yes", "on", "1", "false", "no", "off", "0"):
         raise InputError(f"expected true or false, but got {value!r}")
-    return spelled in ("true", "yes", "on", "1")
+    return answer in ("true", "yes", "on", "1")
 
 
 def choice(kind: str, known: Iterable[str], value: object) -> str:
@@ -100,29 +100,45 @@ def as_list(value: Any) -> list[Any]:
     return [item.item() if getattr(item, "ndim", None) == 0 else item for item in items]
 
 
-def option(value: object) -> bool | int | float | str | None:
-    """A value for a method's option. Text that spells a number or a truth value becomes it.
+def or_infinity(read: Callable[[Any], Any], value: object) -> Any:
+    """∞, however it is spelled, or what `read` makes of anything else."""
+    spellings = ("inf", "infinity", "∞", "np.inf", "math.inf")
+    return math.inf if str(value).strip().lower().lstrip("+.") in spellings else read(value)
 
-    >>> option("1e-3"), option("3"), option("True"), option("adam"), option("null")
-    (0.001, 3, True, 'adam', None)
-    """
-    if is_null(value):
-        return None
+
+def option(value: object) -> bool | int | float | str | None:
+    """A value for a method's option. Text stays as typed until the option's default is known."""
     if isinstance(value, str):
-        if re.fullmatch(r"[-+]?\d{1,18}", value.strip()):
-            return int(value)
-        if re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", value.strip()):
-            return option(float(value))
-        return {"true": True, "false": False}.get(value.strip().lower(), text(value))
-    if isinstance(value, int) or (isinstance(value, float) and math.isfinite(value)):
+        text(value)
+        return value
+    if (
+        value is None
+        or isinstance(value, int)
+        or (isinstance(value, float) and math.isfinite(value))
+    ):
         return value
     raise InputError(f"expected a number, text, true or false, but got {reprlib.repr(value)}")
+
+
+def spelled(typed: str) -> bool | int | float | str | None:
+    """The number or the truth value that a text spells, if any.
+
+    >>> spelled("1e-3"), spelled("3"), spelled("True"), spelled("adam"), spelled("null")
+    (0.001, 3, True, 'adam', None)
+    """
+    if is_null(typed):
+        return None
+    if re.fullmatch(r"[-+]?\d{1,18}", typed.strip()):
+        return int(typed)
+    if re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", typed.strip()):
+        return option(float(typed))
+    return {"true": True, "false": False}.get(typed.strip().lower(), text(typed))
 
 
 def options(value: object) -> dict[str, list[Any]]:
     """For each option of a method, its distinct values. A command gives `beta=0.9,rule=adam`."""
     if isinstance(value, str) and all("=" in pair for pair in value.split(",")):
-        value = dict(pair.split("=", 1) for pair in value.split(","))
+        value = dict(map(str.strip, pair.split("=", 1)) for pair in value.split(","))
     if not isinstance(value, Mapping):
         raise InputError(f"expected the form {{beta: 0.9}}, but got {reprlib.repr(value)}")
     return {

@@ -12,15 +12,12 @@ not depend on which runs were known beforehand, which is how step 2 can be sprea
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
-
-import numpy as np
 
 from singleindex.errors import TooLarge
 from singleindex.experiments.costs import Costs
-from singleindex.experiments.logistic import Curve, Fit, dispersion, fit, sizes_below
-from singleindex.experiments.threshold import estimate, rises_past, runs_for_bound
-from singleindex.model.arrays import Array
+from singleindex.experiments.goals import Goal, success_curve
+from singleindex.experiments.logistic import Curve, Fit, dispersion, sizes_below
+from singleindex.experiments.threshold import rises_past, runs_for_bound
 from singleindex.model.scores import Run, Runs
 
 LARGEST_SIZE = 10**10
@@ -29,44 +26,6 @@ _LARGEST_RISE = 2.0  # of logit(success), between the two sizes of step 2
 _SHARED_FATE = 0.5  # past this dispersion a run is worth few trials, and a third size is added
 _NEAR = 1.25  # steps of the grid: a size this near to the crossing is central
 _FIRST_STEP_REACH = 16  # the first step is followed this far past the last step's n*
-
-
-@dataclass(frozen=True)
-class Goal:
-    """n* is the size at which `fraction` of the neurons reach an |alignment| of `level`."""
-
-    level: float
-    fraction: float
-    runs: int
-    budget: int
-    listed: tuple[int, ...] = ()  # sizes to train at as well, with all runs, outside the budget
-    passes: int = 1  # samples a run should draw per unit of n, until runs have shown otherwise
-    first_step: bool = False  # also resolve the threshold after step 1
-    alternatives: bool = False  # neurons are alternative step sizes; the best at each n counts
-
-
-def success_curve(goal: Goal, runs: Runs, step: int = -1) -> Curve:
-    """The share of neurons with |alignment| at the success level, for each size and run."""
-    return {
-        n: (sizes[:, counted_neurons(goal, sizes)] >= goal.level).mean(axis=1)
-        for n, sizes in alignment_sizes(runs, step).items()
-    }
-
-
-def alignment_sizes(runs: Runs, step: int = -1) -> dict[int, Array]:
-    """|alignment| after that step, or a run's last, as (run, neuron), for each batch size."""
-    rows: dict[int, list[Array]] = {}
-    for (n, _), run in sorted(runs.items()):
-        rows.setdefault(n, []).append(run.alignment[min(step, len(run.alignment) - 1)])
-    return {n: np.abs(group) for n, group in rows.items()}
-
-
-def counted_neurons(goal: Goal, sizes: Array) -> slice:
-    """All of them or, if they are alternatives, the best at this n."""
-    if not goal.alternatives:
-        return slice(None)
-    best = int((sizes >= goal.level).sum(axis=0).argmax())
-    return slice(best, best + 1)
 
 
 def _around(n: float, per_octave: int) -> tuple[int, int]:
@@ -111,13 +70,16 @@ class Search:
         self._train, self._known = train, dict(known or {})
         self._start, self._predicted = start, predicted
         self._few = min(goal.runs, max(2, goal.runs // 5))
-        self._bounding = min(goal.runs, max(self._few, runs_for_bound(goal.fraction)))
+        self._bounding = min(goal.runs, max(self._few, runs_for_bound(goal.target)))
         self._largest = LARGEST_SIZE
         self._steps = [-1, 1] if goal.first_step else [-1]
         self._bracket: list[int] | None = None
 
     def bracket(self) -> list[int]:
         """Do step 1, and return the sizes of step 2 that the budget allows, and those listed."""
+        if self._bracket is None and not self.goal.search:
+            self._bracket = list(self.goal.listed)
+            self._add(self._bracket[0], 1)  # a log is never empty
         if self._bracket is None:
             self._probe()
             sizes: list[int] = []
@@ -132,7 +94,7 @@ class Search:
         for n in self.bracket():
             self._add(n, self.goal.runs)
         # Sizes added for one step can reopen the other's curve.
-        while self.runs and any(self._refine(step) for step in self._steps):
+        while self.goal.search and self.runs and any(self._refine(step) for step in self._steps):
             pass
         return self.runs
 
@@ -155,7 +117,7 @@ class Search:
         """Step 1. It returns the sizes for step 2, or none if the crossing is out of reach."""
         while self.runs:
             curve = success_curve(self.goal, self.runs, step)
-            below = sizes_below(curve, self.goal.fraction)
+            below = sizes_below(curve, self.goal.target)
             if len(below) == len(curve):
                 if not self._climb(step):
                     break
@@ -163,7 +125,7 @@ class Search:
                 if not self._add(_scaled(min(curve), 0.5), self._few):
                     return [1] if 1 in curve else []
             else:
-                crossing = fit(curve, self.goal.fraction)
+                crossing = self.goal.crossing(curve)
                 sizes = _around(crossing.value, _per_octave(crossing))
                 if not any(self._add(n, self._few) for n in sizes):
                     return sizes
@@ -188,24 +150,24 @@ class Search:
     def _within_reach(self, n: int, step: int) -> bool:
         if step == -1:
             return True
-        last_step = fit(success_curve(self.goal, self.runs), self.goal.fraction)
+        last_step = self.goal.crossing(success_curve(self.goal, self.runs))
         return n <= _FIRST_STEP_REACH * last_step.value
 
     def _refine(self, step: int) -> bool:
         """Step 3: add one size, or more runs at one. False if there is nothing to add."""
         curve = success_curve(self.goal, self.runs, step)
-        if len(sizes_below(curve, self.goal.fraction)) == len(curve):
+        if len(sizes_below(curve, self.goal.target)) == len(curve):
             return self._climb(step)
         wishes = self._wishes(curve)
         return any(self._within_reach(n, step) and self._add(n, runs) for n, runs in wishes)
 
     def _wishes(self, curve: Curve) -> Iterator[tuple[int, int]]:
         """The sizes and numbers of runs that would improve the estimate, most useful first."""
-        target, runs = self.goal.fraction, self.goal.runs
-        threshold = estimate(curve, target, runs)
+        target, runs = self.goal.target, self.goal.runs
+        threshold = self.goal.threshold(curve)
         if threshold.status == "trivial":
             return
-        crossing = fit(curve, target)
+        crossing = self.goal.crossing(curve)
         per_octave = _per_octave(crossing)
 
         def steps_away(n: int) -> float:

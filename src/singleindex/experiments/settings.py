@@ -15,19 +15,22 @@ from singleindex.experiments.readers import (
     number,
     options,
     or_formula,
+    or_infinity,
     text,
     whole,
 )
-from singleindex.methods.parts.gradient_method import SAMPLERS
+from singleindex.methods.parts.gradient_method import MAX_SAMPLES
+from singleindex.methods.parts.interface import FIXED, FRESH
 from singleindex.methods.parts.oracle_kinds import KINDS
+from singleindex.methods.parts.samplers import SAMPLERS
 from singleindex.model import userfiles
 from singleindex.model.expressions import Expression
 from singleindex.model.hermite import MAX_DEGREE
 from singleindex.model.links import link_name
 from singleindex.model.priors import PRIORS
+from singleindex.model.scores import MAX_STEPS, Score
 
 MAX_BATCH = 10**10
-MAX_SAMPLES = 10**13
 
 PROBLEM, METHOD, MEASUREMENT = "problem", "method", "measurement"
 
@@ -87,7 +90,11 @@ SETTINGS: dict[str, Setting] = {
         f"{_listing(methods.names())}, or `file.py:function`.",
     ),
     "options": Setting(
-        METHOD, options, "the function's", "Keyword arguments of your method. A list is an axis."
+        METHOD,
+        options,
+        "the function's",
+        "Keyword arguments of the method. A list is an axis. Where the default is a number, a "
+        "formula in d and k will do.",
     ),
     "oracle": _pluggable(
         METHOD,
@@ -113,9 +120,19 @@ SETTINGS: dict[str, Setting] = {
         METHOD, partial(whole, high=1024), "16", "Width M. The sparse learner has d.", "neurons"
     ),
     "steps": Setting(
-        METHOD, partial(whole, high=10_000), "⌈2 log₂ d⌉", "Steps T. 3 if sparse.", "steps"
+        METHOD,
+        partial(or_formula, partial(whole, high=MAX_STEPS), ["d", "k"]),
+        "⌈2 log₂ d⌉",
+        "Steps T, or a formula in d and k. 3 if sparse.",
+        "steps",
     ),
-    "eta": Setting(METHOD, partial(number, high=10**6), "2.5", "Step size η.", "step size η"),
+    "eta": Setting(
+        METHOD,
+        partial(or_infinity, partial(or_formula, partial(number, high=10**6), ["d", "k"])),
+        "2.5",
+        "Step size η, or a formula in d and k. With `inf` the gradient replaces the neuron.",
+        "step size η",
+    ),
     "gamma": Setting(
         METHOD,
         partial(or_formula, partial(number, high=1000), ["d", "k"]),
@@ -127,15 +144,22 @@ SETTINGS: dict[str, Setting] = {
         METHOD,
         whole,
         "closed form",
-        "L literal replicas; needs k ≥ 2 if sparse. With no closed form, the default is the "
-        "paper's L.",
-        "literal replicas",
+        "L replicas, which are literal on explicit batches; needs k ≥ 2 if sparse. With no closed "
+        "form, the default is the paper's L.",
+        "replicas",
     ),
     "sampler": Setting(
         METHOD,
         partial(choice, "sampler", SAMPLERS),
         "`projected`",
-        "Or `explicit`, the default if sparse, with literal replicas, or at d ≤ M + 1.",
+        "Or `explicit`, the default if sparse, with `replicas` or a fixed batch, or at d ≤ M + 1. "
+        "Or `scaled`, which takes its mean from the theory and costs the same at any n.",
+    ),
+    "batches": Setting(
+        METHOD,
+        partial(choice, "kind of batches", (FRESH, FIXED)),
+        f"`{FRESH}`",
+        f"Or `{FIXED}`: every step reuses one explicit batch, which is outside the theorem.",
     ),
     "degree": Setting(
         METHOD,
@@ -145,11 +169,18 @@ SETTINGS: dict[str, Setting] = {
         "degree of the oracle",
     ),
     "flip_sign": Setting(METHOD, flag, "false", "Use −ψ."),
+    "score": Setting(
+        MEASUREMENT,
+        lambda value: Score.named(text(value)).name,
+        "`fraction`",
+        "A run's result: the share of neurons that succeed, or the size of alignment as a `mean`, "
+        "of the `best` neuron, or as a mean of the best N, such as `top8`.",
+    ),
     "success_level": Setting(
         MEASUREMENT,
         partial(number, high=0.9999),
         "1/√2",
-        "The size of alignment at which a neuron succeeds.",
+        "The size of alignment at which a neuron succeeds, or that another score must reach.",
         "success level",
     ),
     "success_fraction": Setting(
@@ -172,7 +203,7 @@ SETTINGS: dict[str, Setting] = {
         partial(whole, high=MAX_SAMPLES),
         "2e9",
         "Samples that a cell's search may use. 1e8 where they are dear: sparse, literal replicas, "
-        "explicit at d > 64, or any method but `network`.",
+        "explicit at d > 64, or any method but `network`. 1e13 if `scaled`.",
         varies=False,
     ),
     "n": Setting(
@@ -182,6 +213,9 @@ SETTINGS: dict[str, Setting] = {
         "Batch sizes to train at, beside the search and outside its budget: numbers, or formulas "
         "in d, k and s.",
         varies=False,
+    ),
+    "search": Setting(
+        MEASUREMENT, flag, "true", "Search for n*. If false, only `n` is trained.", varies=False
     ),
 }
 
@@ -197,12 +231,14 @@ def read(key: str, value: object) -> Any:
 
 
 def work_out(key: str, value: Any, **variables: int | None) -> Any:
-    """The value of a setting that may be a formula. Formulas for d and n are rounded."""
+    """The value of a setting that may be a formula. Formulas for counts are rounded."""
     if not isinstance(value, str):
         return value
     known = {name: float(size) for name, size in variables.items() if size is not None}
     result = float(named(key, lambda typed: Expression(typed, list(known)), value)(**known))
-    return read(key, round(result) if key != "gamma" and math.isfinite(result) else result)
+    result = named(key, partial(number, low=-math.inf), result)
+    real = key in ("gamma", "eta")  # whose last bits vary between machines
+    return read(key, float(f"{result:.12g}") if real else round(result))
 
 
 def describe(key: str) -> str:

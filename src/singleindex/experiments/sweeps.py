@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from singleindex import methods
 from singleindex.errors import InputError
-from singleindex.experiments import readers, settings
+from singleindex.experiments import options, readers, settings
 from singleindex.experiments.cell import Cell
 from singleindex.experiments.defaults import inapplicable, make_cell, with_method
 from singleindex.experiments.limits import check_limits
@@ -122,6 +123,7 @@ def expand(name: str, axes: Axes, seed: int, folder: Path, limits: bool = True) 
     for values in itertools.product(*axes.values()):
         pairs = zip(axes, values, strict=True)
         given = with_method({key: value for key, value in pairs if value is not None})
+        given = options.understood(given, methods.find(given["method"], folder))
         reasons = inapplicable(given, folder)
         unused |= reasons
         kept = {key: value for key, value in given.items() if key not in reasons}

@@ -1,12 +1,13 @@
 """n* from success rates: a value with its interval if the sizes enclose it, or a bound [ours]."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import special
 
-from singleindex.experiments.logistic import Curve, dispersion, fit, sizes_below
+from singleindex.experiments.logistic import Curve, Fit, dispersion, fit, sizes_below
 from singleindex.model.arrays import Array
 
 RESAMPLES = 1000
@@ -22,7 +23,9 @@ class Threshold:
     high: float = math.nan
 
 
-def estimate(curve: Curve, target: float, runs: int) -> Threshold:
+def estimate(
+    curve: Curve, target: float, runs: int, locate: Callable[[Curve, float], Fit] = fit
+) -> Threshold:
     """n*, if two sizes had all their runs, and the sizes tried clearly enclose its interval.
 
     If not, the status is `out_of_budget` and `low` is a lower bound on n*, or it is `trivial`:
@@ -32,7 +35,7 @@ def estimate(curve: Curve, target: float, runs: int) -> Threshold:
     if 1 in full and curve[1].mean() >= target:
         return Threshold("trivial", high=1)
     if len(full) >= 2:
-        crossing = fit(curve, target)
+        crossing = locate(curve, target)
         value, low, high = (max(1.0, n) for n in (crossing.value, crossing.low, crossing.high))
         if runs == 1 and 0 < len(sizes_below(curve, target)) < len(curve):
             return Threshold("ok", value)

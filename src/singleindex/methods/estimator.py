@@ -5,7 +5,7 @@ from typing import Any
 
 from singleindex.errors import InputError
 from singleindex.estimation import checks
-from singleindex.methods.parts.gradient_method import rough_dense_batch
+from singleindex.methods.parts.dense import rough_dense_batch
 from singleindex.methods.parts.interface import (
     Choices,
     Estimates,

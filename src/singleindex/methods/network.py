@@ -1,61 +1,47 @@
-"""The paper's method: a two-layer network, trained by online batched SGD on the sphere.
+"""The paper's method: a two-layer network, trained by batched SGD on the sphere.
 
-Vanilla SGD and landscape smoothing are the same loop with another oracle or no perturbation.
+Its loops are Algorithm 1 in `parts/dense.py` and Algorithm 2 in `parts/sparse.py`. Vanilla SGD and
+landscape smoothing are Algorithm 1 with another oracle or no perturbation.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
+from singleindex.methods.parts.algorithms import algorithm_for
+from singleindex.methods.parts.dense import Dense, train_dense
 from singleindex.methods.parts.gradient_method import GradientMethod
 from singleindex.methods.parts.gradients import Gradient
 from singleindex.methods.parts.interface import Estimates, Learner, Problem
 from singleindex.methods.parts.oracle_kinds import oracle_kind
-from singleindex.methods.parts.sparse import train_sparse
-from singleindex.model.arrays import Array, normalize, uniform_on_sphere
+from singleindex.methods.parts.samplers import SAMPLERS
+from singleindex.model.arrays import Array
 from singleindex.model.spectrum import Spectrum
 from singleindex.model.task import Task
 
 
-def train_dense(
-    gradient: Gradient,
-    neurons: int,
-    dimension: int,
-    steps: int,
-    eta: float,
-    rng: np.random.Generator,
-) -> Iterator[Array]:
-    """The neurons θ (M, d), at the start and after each step θ ← normalize(θ + η ḡ/‖ḡ‖).
-
-    Normalising ḡ is ours: ‖ḡ‖ vanishes with d, so a constant η would not move θ otherwise.
-    """
-    theta = uniform_on_sphere((neurons, dimension), rng)
-    yield theta
-    for _ in range(steps):
-        theta = normalize(theta + eta * normalize(gradient(theta)))
-        yield theta
+def _together(problems: Sequence[Problem], gradient: Gradient) -> Iterator[Array]:
+    steps, eta = problems[0].steps, problems[0].eta
+    assert eta is not None
+    return train_dense(gradient, np.array([Dense().start(each) for each in problems]), steps, eta)
 
 
 class Network(GradientMethod):
     label = "network"
     predictable = True
+    together = staticmethod(_together)
 
     def run(self, problem: Problem, *args: Any, **options: Any) -> Estimates:
-        gradient, d, steps, eta = problem.gradient, problem.d, problem.steps, problem.eta
-        assert eta is not None
-        if problem.k:
-            return train_sparse(gradient, d, problem.k, steps, eta)
-        return train_dense(gradient, problem.neurons, d, steps, eta, problem.rng)
+        return algorithm_for(problem.k).train(problem)
 
     def told(self, learner: Learner) -> str:
         return oracle_kind(learner.oracle, learner.folder).told
 
     def default_budget(self, task: Task, learner: Learner) -> int:
-        cheap = (learner.sampler == "projected" or task.d <= 64) and not (
-            task.k or learner.replicas
-        )
-        return 2 * 10**9 if cheap else super().default_budget(task, learner)
+        small = task.d <= 64 and algorithm_for(task.k).projects and not learner.replicas
+        cheap = small or not SAMPLERS[learner.sampler].whole
+        return max(super().default_budget(task, learner), 2 * 10**9 if cheap else 0)
 
     def rate(self, spectrum: Spectrum, of_oracle: float | None) -> float | None:
         return of_oracle

@@ -13,8 +13,9 @@ from typing import Any
 import numpy as np
 
 from singleindex.errors import InputError
-from singleindex.methods.parts.gradient_method import rough_dense_batch, signal_of
-from singleindex.methods.parts.gradients import Sampler, chunks
+from singleindex.methods.parts.dense import rough_dense_batch
+from singleindex.methods.parts.gradient_method import signal_of
+from singleindex.methods.parts.gradients import Sampler, chunk_rows, chunks
 from singleindex.methods.parts.interface import (
     LINK,
     Choices,
@@ -24,6 +25,7 @@ from singleindex.methods.parts.interface import (
     Workload,
 )
 from singleindex.methods.parts.oracles import HermiteOracle, square_loss
+from singleindex.methods.parts.samplers import PROJECTED, SAMPLERS
 from singleindex.model import rates
 from singleindex.model.arrays import Array, normalize, uniform_on_sphere
 from singleindex.model.hermite import MAX_DEGREE, hermite
@@ -43,10 +45,12 @@ def online_sgd(
     theta: Array, sample: Sampler, oracle: HermiteOracle, samples: int, steps: Array
 ) -> Array:
     """The plain version: θ (step sizes, d) after that many samples."""
-    for _ in range(samples):
-        z, y = sample(1)
-        x = theta @ z.T
-        theta = normalize(theta + steps[:, None] * oracle(y, x) * (z - x * theta))
+    for count in chunks(samples, chunk_rows(theta.shape[1])):
+        inputs, labels = sample(count)
+        for z, label in zip(inputs.astype(float), oracle.transform(labels), strict=True):
+            x = (theta @ z)[:, None]
+            psi = label * hermite(oracle.degree, x)
+            theta = normalize(theta + steps[:, None] * psi * (z - x * theta))
     return theta
 
 
@@ -98,6 +102,7 @@ def _shortcut(
 
 class OnlineSGD(Method):
     label = "online SGD"
+    settings = ("sampler",)
     alternatives = tuple(STEP_CONSTANTS)
     shortcut = staticmethod(_shortcut)
 
@@ -117,7 +122,9 @@ class OnlineSGD(Method):
         information = task.spectrum.information
         if information is None:
             raise InputError(f"online_sgd needs an information exponent of at most {MAX_DEGREE}")
-        return {"neurons": len(STEP_CONSTANTS), "sampler": "projected", "degree": information - 1}
+        if SAMPLERS[sampler := choose("sampler", PROJECTED)].from_theory:
+            raise InputError(f"the {sampler} sampler needs a batch, and online_sgd takes none")
+        return {"neurons": len(STEP_CONSTANTS), "sampler": sampler, "degree": information - 1}
 
     def rate(self, spectrum: Spectrum, of_oracle: float | None) -> float | None:
         return spectrum.information and rates.rate(spectrum.information, perturb=False)
@@ -126,7 +133,7 @@ class OnlineSGD(Method):
         s, strength, tails = signal_of(task.spectrum, raw_labels=True)
         batch = 4 * tails**2 * rough_dense_batch(s, task.d, False, tails) / strength
         per_sample = 300 + 40_000 / runs + 15_000 * task.make_link().random
-        return Workload(batch, per_sample, 4e5, 0)
+        return Workload(batch, per_sample if self.takes_shortcut(learner) else 2e4, 4e5, 0)
 
 
 METHOD = OnlineSGD()

@@ -12,7 +12,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from singleindex.errors import InputError
-from singleindex.methods.parts.gradient_method import rough_dense_batch
+from singleindex.methods.parts.dense import rough_dense_batch
 from singleindex.methods.parts.gradients import Sampler, chunk_rows, chunks, explicit_gradient
 from singleindex.methods.parts.interface import (
     LINK,

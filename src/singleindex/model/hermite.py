@@ -2,8 +2,10 @@
 
 import math
 from collections.abc import Iterator
+from functools import cache
 
 import numpy as np
+from numpy.polynomial.hermite_e import hermegauss
 
 from singleindex.model.arrays import Array
 
@@ -36,3 +38,10 @@ def hermite_series(highest: int, x: Array) -> Iterator[Array]:
     for j in range(highest + 1):
         yield current
         before, current = current, (x * current - math.sqrt(j) * before) / math.sqrt(j + 1)
+
+
+@cache
+def normal_rule(count: int) -> tuple[Array, Array]:
+    """Nodes and weights that give E f(x) for x ~ N(0, 1), exactly to the degree 2·count − 1."""
+    nodes, weight = hermegauss(count)
+    return nodes, weight / weight.sum()

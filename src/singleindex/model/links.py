@@ -78,7 +78,7 @@ class _BuiltIn:
 _BUILT_IN = {
     "wedge": _BuiltIn(_wedge, "wedge {s}", ("s",)),
     "gap": _BuiltIn(_gap, "gap ({s}, {information})", ("s", "information")),
-    POSTER: _BuiltIn(partial(_formula, POSTER), "the poster's link"),
+    POSTER: _BuiltIn(partial(_formula, POSTER), "the paper's link"),
     "hermite3": _BuiltIn(lambda: Link("hermite3", partial(hermite, 3)), "hermite3"),
     "hermite4": _BuiltIn(lambda: Link("hermite4", partial(hermite, 4)), "hermite4"),
 }

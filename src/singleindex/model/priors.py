@@ -8,7 +8,7 @@ PRIORS = ("uniform", "flat")
 
 
 def sparse_signal(dimension: int, sparsity: int, prior: str, rng: np.random.Generator) -> Array:
-    """θ* on a random k-subset: `uniform` on its sphere (the poster's), or `flat`, ±1/√k [ours]."""
+    """θ* on a random k-subset: `uniform` on its sphere as in (5.1), or `flat`, ±1/√k [ours]."""
     values = uniform_on_sphere((sparsity,), rng)
     signal = np.zeros(dimension)
     support = rng.choice(dimension, sparsity, replace=False)

@@ -1,4 +1,4 @@
-"""The poster's rates and constants, each written once."""
+"""The paper's rates and constants, each written once."""
 
 import math
 
@@ -7,7 +7,8 @@ def dense_exponent(signal_degree: int, lowest_degree: int, perturb: bool) -> flo
     """The exponent of d in n*, for a gradient whose signal grows as m^{r−1}, r = `signal_degree`.
 
     It is r − 1 without perturbation. With it, the oracle's lowest Hermite degree l sets the noise
-    that is left, which gives r − (l + 1)/2 [ours]. None is under 1, the information limit.
+    that is left, which gives r − (l + 1)/2, as in Appendix C.1.4. None is under 1, the information
+    limit.
     """
     return max(1.0, signal_degree - ((lowest_degree + 1) / 2 if perturb else 1))
 
@@ -32,3 +33,7 @@ def papers_replicas(s: int, dimension: int, sparsity: int | None) -> int:
 
 
 PAPERS_SMALLEST_ETA = 2.0
+"""Theorem 4.2 takes any η over this."""
+
+ALGORITHM_2 = {"eta": math.inf, "steps": 2}
+"""The settings at which the sparse learner is the paper's."""

@@ -57,16 +57,18 @@ def _draw(panel: Panel, group: Group) -> None:
         panel.axes.axvline(*papers, zorder=1, **REFERENCE)
         panel.key("the paper's value", **REFERENCE)
 
-    # The closed form has no number of replicas, and stands to the right of them all.
-    beyond = _WIDE * max(values.max(), *papers, 1) if axis == "replicas" else math.nan
-    if axis == "replicas" and values.isna().any():
-        given = sorted(set(values.dropna()))
+    # The closed form has no number of replicas. It and η = ∞ stand to the right of all others.
+    endless = values.isna() if axis == "replicas" else values.eq(math.inf)
+    beyond = _WIDE * max(*values[~endless], *papers, 1)
+    if endless.any():
+        given = sorted(set(values[~endless]))
         panel.xticks = ticks.fitting(given, beyond / given[0], 1.7) | {beyond: "∞"}
     elif values.min() <= 0 or values.max() < _WIDE * values.min():
         panel.axes.set_xscale("linear")
     for member in group.members:
         own = member.series.cells
-        x = pd.Series(numbers(own[axis])).fillna(beyond)
+        x = pd.Series(numbers(own[axis])).replace(math.inf, math.nan)
+        x = x.fillna(beyond) if endless.any() else x
         panel.names[member.label] = member.look
         panel.points(x, own[list(BATCH)], member.look)
         panel.curve(x, own["n_theory"], member.look.colour)

@@ -28,6 +28,7 @@ def plot(sheet: Sheet, data: Data) -> None:
         for place, member in enumerate(sorted(group.members, key=lambda member: member.label)):
             cells, shift = member.series.cells, _APART ** (place - (len(group.members) - 1) / 2)
             panel.points(cells["d"] * shift, cells[list(TOTAL)], member.look)
+        panel.limit(group.members[0].series.cells)
         panel.names = {member.label: member.look for member in group.members}
     sheet.note(
         "Each method sees one table, and is told neither the link nor s*. Marks are spread in d."

@@ -8,6 +8,7 @@ import pandas as pd
 
 from singleindex import methods
 from singleindex.analysis.series import Series
+from singleindex.methods.parts.interface import FRESH
 from singleindex.plots.parts.data import TOTAL, Data, cell_names, grouped, link_of
 from singleindex.plots.parts.words import TOTAL_LABEL, axis_words, described, learner_words
 
@@ -21,6 +22,7 @@ _RUNGS = {
     ("square_loss", True): "perturbation alone",
     ("modified_loss", False): "label transform alone",
     ("agnostic", True): "both, link unknown",
+    ("random_loss", True): "both, the paper's random loss",
     ("modified_loss", True): "both",
 }
 _FAR = 2**16
@@ -28,7 +30,7 @@ _HEADROOM = 1e6  # curves end at this many times the largest measurement
 
 
 def _rung(series: Series) -> str:
-    network = series["method"] == methods.DEFAULT
+    network = series.matches(method=methods.DEFAULT, batches=FRESH)
     return _RUNGS.get((series["oracle"], series["perturb"]), "") if network else ""
 
 
@@ -53,6 +55,7 @@ def plot(sheet: Sheet, data: Data) -> None:
     for panel, group in zip(panels, groups, strict=False):
         panel.label(group.title, axis_words("d"), TOTAL_LABEL)
         measured = pd.concat([member.series.cells for member in group.members])
+        panel.limit(measured)
         ceiling = _HEADROOM * measured[list(TOTAL)].max(axis=None)
         for member in group.members:
             panel.series(member, TOTAL)

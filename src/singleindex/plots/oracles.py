@@ -60,5 +60,6 @@ def plot(sheet: Sheet, data: Data) -> None:
         panel.label(group.title, axis_words("d"), TOTAL_LABEL)
         for member in group.members:
             panel.series(member, TOTAL)
+        panel.limit(pd.concat([member.series.cells for member in group.members]))
     for title in {panel.title for panel in panels}:
         sheet.share_y([panel for panel in panels if panel.title == title])

@@ -1,18 +1,16 @@
-"""Final alignment over (d, n) on the poster's link."""
+"""Final alignment over (d, n) on the paper's link."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from singleindex import methods
 from singleindex.analysis.series import Series, all_series
 from singleindex.model import rates
-from singleindex.model.arrays import Array
 from singleindex.model.links import POSTER
 from singleindex.plots.parts.data import BATCH, TRANSFORM, Data, cell_names, numbers
 from singleindex.plots.parts.style import INK, REFERENCE, Look
+from singleindex.plots.parts.tiles import edges, tiles
 from singleindex.plots.parts.words import axis_words, described
 
 if TYPE_CHECKING:
@@ -39,16 +37,9 @@ def plot(sheet: Sheet, data: Data) -> None:
     link, (group,) = described([[series]])
     sheet.heading = f"{link}\n{group.members[0].label}"
     panel.label("", axis_words("d"), "batch size n")
-    axes, curves, d = panel.axes, data["curves"], numbers(series.cells["d"])
-    columns = _edges(d)
-    for place, name in enumerate(series.cells["cell"]):
-        if len(curve := curves[curves["cell"] == name].sort_values("n")):
-            tiles = columns[place : place + 2], _edges(numbers(curve["n"]))
-            mesh = axes.pcolormesh(
-                *tiles, curve[["mean_alignment"]], vmin=0, vmax=1, cmap="cividis"
-            )
-            mesh.set(edgecolor="face", linewidth=0.2)
-    if not axes.collections:
+    axes, d = panel.axes, numbers(series.cells["d"])
+    columns, mesh = edges(d), tiles(axes, series, data["curves"], "mean_alignment")
+    if mesh is None:
         return panel.say("No cell was trained.")
     bar = axes.inset_axes((1.04, 0, 0.05, 1))
     sheet.figure.colorbar(mesh, cax=bar, label="mean final alignment")
@@ -60,9 +51,3 @@ def plot(sheet: Sheet, data: Data) -> None:
         (line,) = axes.plot(columns, end.n_star * (columns / end.d) ** rate, **REFERENCE)
         line.set(color="white", linewidth=1)
         panel.key(f"slope {rate:g}", **REFERENCE)
-
-
-def _edges(centres: Array) -> Array:
-    """Tile edges halfway between the centres on a log axis."""
-    padded = np.concatenate([centres[:1] / 1.5, centres, centres[-1:] * 1.5])
-    return np.sqrt(padded[1:] * padded[:-1])

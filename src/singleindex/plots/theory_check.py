@@ -8,7 +8,10 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from singleindex import methods
+from singleindex.methods.parts.interface import FRESH
 from singleindex.methods.parts.oracle_kinds import KINDS
+from singleindex.methods.parts.samplers import SAMPLERS
+from singleindex.model.rates import ALGORITHM_2
 from singleindex.plots.parts.data import BATCH, Data, cell_names
 from singleindex.plots.parts.style import GREY, REFERENCE, exponent_look
 from singleindex.plots.parts.words import learner_words
@@ -25,19 +28,20 @@ def cells(data: Data) -> set[str]:
     """Those that may have a prediction: whether the theory holds is known only once it is tried."""
     table = data.cells
     predictable = [name for name in methods.names() if methods.find(name).predictable]
-    closed_form = table["degree"].notna() & table["replicas"].isna()
-    return set(table.loc[table["method"].isin(predictable) & closed_form, "cell"])
+    described = table["method"].isin(predictable) & table["degree"].notna()
+    sampled = [not SAMPLERS[name].from_theory for name in table["sampler"]]
+    return set(table.loc[described & table["batches"].eq(FRESH) & sampled, "cell"])
 
 
 def plot(sheet: Sheet, data: Data) -> None:
-    table, columns = data.cells, [*BATCH, "n_theory"]
+    table, columns = data.cells[data.cells["cell"].isin(cells(data))], [*BATCH, "n_theory"]
     sparse = table[table["prior"] != ""]  # their theory is of the first step
     sparse = sparse.assign(**{name: sparse[f] for name, f in zip(columns, _FIRST, strict=True)})
     table = pd.concat([table[table["prior"] == ""], sparse]).dropna(subset="n_theory")
     table = table.assign(sparse=table["prior"] != "").sort_values("sparse", kind="stable")
     groups = table.groupby(["sparse", "oracle"], sort=False)
     panels = sheet.panels(max(1, len(groups)), height=1.45)
-    plain = cell_names(series for series in data.first_steps if not series.rules)
+    plain = cell_names(s for s in data.first_steps if s.rules.items() <= ALGORITHM_2.items())
     if table.empty:
         panels[0].say("No cell has a prediction.")
     for panel, ((is_sparse, oracle), own) in zip(panels, groups, strict=False):

@@ -4,7 +4,7 @@ import reprlib
 
 import numpy as np
 
-from singleindex.errors import InputError
+from singleindex.errors import Diverged, InputError
 from singleindex.model.arrays import Array, normalize
 
 MAX_NEURONS = 1024
@@ -30,6 +30,6 @@ def unit_rows(value: object, dimension: int, what: str) -> Array:
         if np.all(np.abs(np.vecdot(rows, rows) - 1) < 1e-9):
             return rows
     if not np.isfinite(rows).all():
-        raise InputError(f"{what} a value that is not finite (NaN or infinite)")
+        raise Diverged(f"{what} a value that is not finite (NaN or infinite)")
     largest = np.abs(rows).max(axis=1, keepdims=True)  # so that no square overflows
     return normalize(rows / np.where(largest == 0, 1, largest))

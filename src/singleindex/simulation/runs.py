@@ -1,32 +1,31 @@
 """Runs of any method: hand it a problem, and score each estimate that it gives."""
 
-import dis
-import inspect
-from collections.abc import Callable, Generator, Iterator, Sequence
-from functools import partial
-from typing import Any
+import math
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from singleindex import methods
-from singleindex.errors import InputError, TooLarge
-from singleindex.methods.parts.interface import Learner, Method, Problem
-from singleindex.methods.parts.sparse import support_found
-from singleindex.model import userfiles
+from singleindex.errors import Diverged, InputError
+from singleindex.methods.parts.interface import GRADIENT, Learner, Method, Shortcut, Together
+from singleindex.methods.parts.samplers import SAMPLERS
 from singleindex.model.arrays import Array, uniform_on_sphere
 from singleindex.model.scores import Run
 from singleindex.model.task import Task
-from singleindex.simulation.directions import unit_rows
-from singleindex.simulation.simulator import Simulator
-
-MAX_STEPS = 10_000
+from singleindex.simulation.estimates import estimates
+from singleindex.simulation.record import Record
+from singleindex.simulation.scaled import Scaled
+from singleindex.simulation.simulator import Simulator, checked
+from singleindex.simulation.stopwatch import Stopwatch
 
 Streams = tuple[np.random.Generator, np.random.Generator]
 """A run's random numbers: the simulator's, and the method's."""
 
 Tick = Callable[[], object]
-"""Called each time that the neurons are scored, to show progress."""
+"""Called each time that a run's neurons are scored, to show progress."""
+
+_TOGETHER = 2**16  # numbers in an array that several runs share, so that it stays in cache
 
 
 def simulate(
@@ -39,89 +38,77 @@ def simulate(
     """One run for each pair of streams."""
     method = methods.find(learner.method, learner.folder)
     with threadpool_limits(1):  # a threaded BLAS sums in another order
-        if method.shortcut is None:
-            return [run_once(method, task, learner, batch_size, pair, tick) for pair in streams]
-        rngs = [rng for rng, _ in streams]
-        paths = method.shortcut(task.make_link(), task.spectrum, task.d, batch_size, rngs)
-    if not np.isfinite(paths).all():
-        raise InputError("the link gave a value that is not finite")
-    return [Run(path.astype(np.float32), np.array([0, batch_size])) for path in paths]
+        if method.shortcut and method.takes_shortcut(learner):
+            return _by_shortcut(method.shortcut, task, batch_size, streams)
+        if method.together and SAMPLERS[learner.sampler].from_theory:
+            most = math.ceil(_TOGETHER / learner.neurons / max(task.d, 400))
+            groups = (streams[start : start + most] for start in range(0, len(streams), most))
+            return [
+                run
+                for group in groups
+                for run in _in_step(method.together, task, learner, batch_size, group, tick)
+            ]
+        return [run_once(method, task, learner, batch_size, pair, tick) for pair in streams]
 
 
 def run_once(
     method: Method, task: Task, learner: Learner, batch_size: int, streams: Streams, tick: Tick
 ) -> Run:
     """Step 0 is the method's estimate before any sample or, if it gives none, a random guess."""
-    simulator = Simulator(task, learner, batch_size, streams[0])
-    signal = simulator.teacher.signal
-    alignments, supports, samples = [], [], []
+    simulator, busy, fault = Simulator(task, learner, batch_size, streams[0]), Stopwatch(), ""
+    record = Record(simulator.teacher.signal, bool(task.k))
 
-    def score(theta: Array, handed_out: int) -> None:
-        alignments.append(theta @ signal)
-        samples.append(handed_out)
-        if task.k:
-            supports.append(support_found(theta, np.flatnonzero(signal)))
+    def score(theta: Array) -> None:
+        if not record.count and (simulator.handed_out or fault):
+            record.add(uniform_on_sphere(theta.shape, streams[0]), 0)
+            tick()
+        record.add(theta, simulator.handed_out)
         tick()
 
-    briefing, problem = method.briefing(task), simulator.problem(streams[1])
-    for theta in _estimates(method, problem, briefing, learner):
-        if not samples and simulator.handed_out:
-            score(uniform_on_sphere(theta.shape, streams[0]), 0)
-        score(theta, simulator.handed_out)
-    if len(samples) == 1:  # it never drew a sample before its one estimate
-        score(theta, simulator.handed_out)
-    samples[-1] = simulator.handed_out
-    alignment = np.array(alignments, dtype=np.float32)
-    if not task.k:
-        return Run(alignment, np.array(samples))
-    sparsity = float(np.float32(1 / np.max(signal**2)))
-    return Run(alignment, np.array(samples), np.array(supports, dtype=np.float32), sparsity)
-
-
-def _estimates(
-    method: Method, problem: Problem, briefing: tuple[Any, ...], learner: Learner
-) -> Iterator[Array]:
-    """The method's estimates as unit rows. Whatever goes wrong is told with its file and line."""
-    line, shapes = None, []
+    problem, theta = simulator.problem(streams[1]), np.empty((1, task.d))
     try:
-        result = method.run(problem, *briefing, **dict(learner.options))
-        for value in _with_return(result) if isinstance(result, Iterator) else [result]:
-            frame = getattr(result, "gi_frame", None)
-            line = frame and f"{frame.f_code.co_filename}, line {frame.f_lineno}"
-            theta = unit_rows(value, problem.d, "it gave")
-            shapes.append(theta.shape)
-            if theta.shape != shapes[0]:
-                raise InputError(f"it gave shape {theta.shape} after shape {shapes[0]}")
-            if len(shapes) > MAX_STEPS + 1:
-                raise InputError(f"it took more steps than the limit of {MAX_STEPS:,}")
-            yield theta
-        if not shapes:
-            raise InputError("it yielded nothing")
-    except (Exception, SystemExit) as error:
-        where = userfiles.place_of(error) or line or _return_line(method.function)
-        cause = error if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
-        kind = TooLarge if isinstance(error, TooLarge) else InputError
-        raise kind(f"{where}: method {learner.method} at n = {problem.n}: {cause}") from error
+        for theta in estimates(method, problem, method.briefing(task), learner, busy):
+            score(theta)
+    except Diverged as error:
+        fault = str(error)
+        score(np.full(theta.shape, np.nan))
+    if record.count == 1:  # it never drew a sample before its one estimate
+        score(theta)
+    seconds = busy.seconds - simulator.drawing.seconds
+    return record.run(simulator.handed_out, seconds, frozenset(simulator.asked), fault)
 
 
-def _with_return(steps: Iterator[Array]) -> Generator[Array, None, None]:
-    """What a generator yields, and then what it returns, if anything."""
-    last = yield from steps  # type: ignore[func-returns-value]
-    if last is not None:
-        yield last
+def _in_step(
+    together: Together,
+    task: Task,
+    learner: Learner,
+    batch_size: int,
+    streams: Sequence[Streams],
+    tick: Tick,
+) -> list[Run]:
+    """What `run_once` gives for each, with one array for all of them."""
+    simulators = [Simulator(task, learner, batch_size, own) for own, _ in streams]
+    problems = [each.problem(rng) for each, (_, rng) in zip(simulators, streams, strict=True)]
+    records = [Record(simulator.teacher.signal, sparse=False) for simulator in simulators]
+    gradient = Scaled([simulator.batches(learner.neurons) for simulator in simulators])
+    busy, pilot, samples = Stopwatch(), simulators[0].handed_out, 0
+    with busy:
+        for step, thetas in enumerate(together(problems, lambda theta: checked(gradient(theta)))):
+            samples = step and pilot + step * batch_size
+            for record, theta in zip(records, thetas, strict=True):
+                record.add(theta, samples)
+                tick()
+    seconds = busy.seconds / len(records)
+    return [record.run(samples, seconds, frozenset([GRADIENT])) for record in records]
 
 
-def _return_line(function: Any) -> str:
-    """Where a function returns or, if it can in several places, where it starts."""
-    while isinstance(function, partial):
-        function = function.func
-    function = inspect.unwrap(function)
-    code = getattr(function, "__code__", None) or getattr(type(function).__call__, "__code__", None)
-    if code is None:
-        return repr(function)
-    lines = {
-        step.positions.lineno
-        for step in dis.get_instructions(code)
-        if step.opname.startswith("RETURN_") and step.positions
-    }
-    return f"{code.co_filename}, line {lines.pop() if len(lines) == 1 else code.co_firstlineno}"
+def _by_shortcut(
+    shortcut: Shortcut, task: Task, batch_size: int, streams: Sequence[Streams]
+) -> list[Run]:
+    busy, rngs = Stopwatch(), [rng for rng, _ in streams]
+    with busy:
+        paths = shortcut(task.make_link(), task.spectrum, task.d, batch_size, rngs)
+    if not np.isfinite(paths).all():
+        raise InputError("the link gave a value that is not finite")
+    samples, seconds = np.array([0, batch_size]), busy.seconds / len(paths)
+    return [Run(path.astype(np.float32), samples, seconds=seconds) for path in paths]

@@ -1,46 +1,40 @@
 """One run's θ*, and the samples and gradients that a method gets of it, counted."""
 
 import numbers
+import warnings
 import weakref
-from functools import partial
+from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
 
 from singleindex.errors import InputError, TooLarge
-from singleindex.methods.parts import sparse
-from singleindex.methods.parts.gradients import explicit_gradient
-from singleindex.methods.parts.interface import Learner, Problem
+from singleindex.methods.parts.algorithms import Algorithm, algorithm_for
+from singleindex.methods.parts.gradients import Gradient, Sampler
+from singleindex.methods.parts.interface import GRADIENT, Learner, Problem
 from singleindex.methods.parts.oracle_kinds import make_oracle
-from singleindex.methods.parts.oracles import HermiteOracle, Oracle
-from singleindex.methods.parts.perturbation import (
-    ClosedForm,
-    Perturbation,
-    Replicas,
-    Unperturbed,
-    sphere_directions,
-)
+from singleindex.methods.parts.samplers import MAX_SAMPLED_NUMBERS, PROJECTED, SAMPLERS, SCALED
 from singleindex.model.arrays import Array, uniform_on_sphere
 from singleindex.model.priors import sparse_signal
 from singleindex.model.task import Task
+from singleindex.simulation.batches import Batches
 from singleindex.simulation.directions import unit_rows
-from singleindex.simulation.projected import projected_gradient
+from singleindex.simulation.explicit import explicit_sampler, replay
+from singleindex.simulation.projected import projected_sampler
+from singleindex.simulation.scaled import scaled_sampler
+from singleindex.simulation.stopwatch import Stopwatch
 from singleindex.simulation.teacher import Teacher
 
-MAX_SAMPLED_NUMBERS = 2**28
-"""In one call of `sample`: 1 GB."""
+_IN_SPAN: dict[str, Callable[[Batches], Gradient]] = {
+    PROJECTED: projected_sampler,
+    SCALED: scaled_sampler,
+}
 
 
-def make_perturbation(learner: Learner, oracle: Oracle, d: int, k: int | None) -> Perturbation:
-    """No replicas, L literal ones, or the closed form. With a k, neuron j is anchored at e_j."""
-    if learner.gamma is None:
-        return sparse.SparseUnperturbed(oracle) if k else Unperturbed(oracle)
-    if learner.replicas:
-        directions = partial(sparse.anchored_directions, k) if k else sphere_directions
-        return Replicas(oracle, learner.gamma, learner.replicas, directions)
-    assert isinstance(oracle, HermiteOracle)
-    if k:
-        return sparse.SparseClosedForm(oracle, learner.gamma, k)
-    return ClosedForm(oracle, d, learner.gamma)
+def checked(gradient: Array) -> Array:
+    if not np.isfinite(gradient).all():
+        raise InputError("the link or the oracle gave a value that is not finite")
+    return gradient
 
 
 class Simulator:
@@ -54,7 +48,9 @@ class Simulator:
             signal = uniform_on_sphere((task.d,), rng)
         self.teacher = Teacher(signal, task.make_link(), rng)
         self.handed_out = 0
-        self._perturbations: dict[int, Perturbation] = {}  # by the number of neurons
+        self.asked: set[str] = set()
+        self.drawing = Stopwatch()
+        self._gradients: dict[tuple[int, str], Gradient] = {}  # by the neurons and the algorithm
 
     def problem(self, rng: np.random.Generator) -> Problem:
         """The method's side, with a stream of its own. It holds no reference to the simulator."""
@@ -66,6 +62,11 @@ class Simulator:
             return simulator
 
         task, learner = self._task, self._learner
+
+        def tell(fact: str) -> Task:
+            alive().asked.add(fact)
+            return task
+
         return Problem(
             d=task.d,
             k=task.k,
@@ -75,43 +76,82 @@ class Simulator:
             eta=learner.eta,
             rng=rng,
             sample=lambda count: alive().sample(count),
-            gradient=lambda theta: alive().gradient(theta),
+            gradient=lambda theta, anchored=None: alive().gradient(theta, anchored),
+            _tell=tell,
         )
 
     def sample(self, count: float) -> tuple[Array, Array]:
         if not isinstance(count, numbers.Real) or count < 0 or count % 1 != 0:
             raise InputError(f"problem.sample takes a whole number of samples, but got {count!r}")
+        self._check_size(count, f"problem.sample({count})", "draw the batch in pieces")
+        return self._draw(int(count))
+
+    def gradient(self, theta: Array, anchored: bool | None = None) -> Array:
+        """ḡ at the directions of theta's rows."""
+        self.asked.add(GRADIENT)
+        neurons = unit_rows(theta, self._task.d, "problem.gradient got")
+        algorithm = self._algorithm(len(neurons), anchored)
+        # Built on first use, so that a method that takes no gradient pays for no pilot labels.
+        if (key := (len(neurons), algorithm.name)) not in self._gradients:
+            self._gradients[key] = self._sampler(len(neurons), algorithm)
+        return checked(self._gradients[key](neurons)).reshape(np.shape(theta))
+
+    def batches(self, neurons: int) -> Batches:
+        task, learner = self._task, self._learner
+        oracle = make_oracle(learner, task.spectrum, neurons, self._labels, self.teacher.rng)
+        return Batches(task, learner, self._batch_size, self.teacher, oracle)
+
+    def _algorithm(self, neurons: int, anchored: bool | None) -> Algorithm:
+        """Left unsaid, it is anchored where it can be: with a sparsity, and d neurons."""
+        d, k = self._task.d, self._task.k
+        possible = bool(k) and neurons == d
+        if anchored and not possible:
+            lacks = f"d = {d} rows, one a coordinate, but got {neurons}" if k else "a sparsity k"
+            raise InputError(f"problem.gradient with anchored=True needs {lacks}")
+        if anchored is None and k and not possible:
+            warnings.warn(
+                f"problem.gradient got {neurons} rows and not d = {d}, so its replicas are the "
+                "dense learner's; pass anchored=False to say so, or d rows for Algorithm 2's",
+                stacklevel=4,
+            )
+        return algorithm_for(k if possible and (anchored or anchored is None) else None)
+
+    def _sampler(self, neurons: int, algorithm: Algorithm) -> Gradient:
+        name, batches, me = self._learner.sampler, self.batches(neurons), weakref.proxy(self)
+        crowded = self._task.d <= neurons + 1
+        if crowded and SAMPLERS[name].from_theory:
+            raise InputError(f"the {name} sampler needs d > neurons + 1, but got {neurons} neurons")
+        if crowded or SAMPLERS[name].whole:
+            return explicit_sampler(batches, algorithm, lambda: me._next_batch())
+        in_span = _IN_SPAN[name](batches)
+
+        def counted(theta: Array) -> Array:
+            me.handed_out += batches.size
+            return in_span(theta)
+
+        return counted
+
+    def _next_batch(self) -> Sampler:
+        return replay(*self._fixed_batch) if self._learner.reuses_batch else self._draw
+
+    @cached_property
+    def _fixed_batch(self) -> tuple[Array, Array]:
+        self._check_size(self._batch_size, "a fixed batch", "use fresh batches")
+        return self._draw(self._batch_size)
+
+    def _check_size(self, count: float, what: str, remedy: str) -> None:
         if count * self._task.d > MAX_SAMPLED_NUMBERS:
             raise TooLarge(
-                f"problem.sample({count}) at d = {self._task.d} is past the limit of "
-                f"{MAX_SAMPLED_NUMBERS:,} numbers at a time; draw the batch in pieces"
+                f"{what} at d = {self._task.d} is past the limit of "
+                f"{MAX_SAMPLED_NUMBERS:,} numbers at a time; {remedy}"
             )
-        self.handed_out += int(count)
-        return self.teacher.sample(int(count))
 
-    def gradient(self, theta: Array) -> Array:
-        """ḡ at the directions of theta's rows."""
-        neurons = unit_rows(theta, self._task.d, "problem.gradient got")
-        perturbation, n, rng = self._perturbation(len(neurons)), self._batch_size, self.teacher.rng
-        if self._learner.sampler == "projected" and self._task.d > len(neurons) + 1:
-            assert isinstance(perturbation, Unperturbed | ClosedForm)
-            gradient = projected_gradient(neurons, self.teacher, perturbation, n, rng)
-        else:
-            gradient = explicit_gradient(neurons, self.teacher.sample, perturbation, n, rng)
-        if not np.isfinite(gradient).all():
-            raise InputError("the link or the oracle gave a value that is not finite")
-        self.handed_out += n
-        return gradient.reshape(np.shape(theta))
+    def _draw(self, count: int) -> tuple[Array, Array]:
+        self.handed_out += count
+        with self.drawing:
+            return self.teacher.sample(count)
 
     def _labels(self, count: int) -> Array:
         self.handed_out += count
-        return self.teacher.link(self.teacher.rng.standard_normal(count), self.teacher.rng)
-
-    def _perturbation(self, neurons: int) -> Perturbation:
-        """Built on first use, so that a method that takes no gradient pays for no pilot labels."""
-        if neurons not in self._perturbations:
-            task, learner = self._task, self._learner
-            oracle = make_oracle(learner, task.spectrum, neurons, self._labels, self.teacher.rng)
-            anchored = task.k if neurons == task.d else None
-            self._perturbations[neurons] = make_perturbation(learner, oracle, task.d, anchored)
-        return self._perturbations[neurons]
+        with self.drawing:
+            return self.teacher.link(self.teacher.rng.standard_normal(count), self.teacher.rng)

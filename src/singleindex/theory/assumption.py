@@ -1,4 +1,4 @@
-"""The poster's Assumption 1, and the exponent of d that an oracle should reach.
+"""The paper's Assumption 4.1(b), and the exponent of d that an oracle should reach.
 
 An oracle is high-pass if (i) ψ̂_j = 0 for j ≤ s* − 2, and (ii) E[ζ_{s*}(y) ψ̂_{s*−1}(y)] ≠ 0.
 """

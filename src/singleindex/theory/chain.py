@@ -2,6 +2,7 @@
 
 Replace ḡ by a Gaussian with its exact mean and covariance. One neuron's alignment m is then a
 scalar Markov chain, whose step takes two normals and one χ²_{d−2}, at any d and n.
+With finitely many replicas, the two errors of `replicas.py` join it as Gaussians too.
 """
 
 import math
@@ -13,12 +14,15 @@ from scipy import special
 
 from singleindex.model.arrays import Array
 from singleindex.model.draws import generator
+from singleindex.model.scores import Score
+from singleindex.theory import replicas as finite
 from singleindex.theory.crossing import crossing
-from singleindex.theory.moments import Transform, mean_gradient, second_moments
+from singleindex.theory.moments import Transform, mean_gradient, plane_factor, second_moments
 
 _COPIES = 4096
 _GRID = 129
 _GOLDEN = (5**0.5 - 1) / 2
+_SHARE = Score()
 
 
 def predicted_batch(
@@ -29,19 +33,26 @@ def predicted_batch(
     eta: float,
     level: float,
     fraction: float,
+    replicas: int | None = None,
+    score: Score = _SHARE,
+    neurons: int = 1,
 ) -> float | None:
-    """The n at which that fraction of the neurons ends with |m| ≥ level, if there is one.
+    """The n at which the mean score reaches its target, if there is one.
 
-    The neurons are spread evenly over the transforms, which share one degree.
+    The copies are spread evenly over the transforms, which share one degree. A score that picks
+    among a run's neurons gets that many independent copies.
     """
     if not any(transform.signal for transform in transforms):
         return None
-    chain = Chain(transforms, dimension, gamma, steps, eta)
+    chain = Chain(transforms, dimension, gamma, steps, eta, replicas)
+    width = neurons if score.picks else 1
+    runs = generator(3).permutation(_COPIES)[: _COPIES - _COPIES % width].reshape(-1, width)
+    target = score.target(level, fraction)
 
     def margin(batch_size: float) -> float:
-        success = np.mean(np.abs(chain.final_alignments(batch_size)) >= level)
+        success = np.mean(score(np.abs(chain.final_alignments(batch_size))[runs], level))
         # Success is nearly linear in log n on the probit scale.
-        reached, wanted = special.ndtri(np.clip([success, fraction], 1e-4, 1 - 1e-4))
+        reached, wanted = special.ndtri(np.clip([success, target], 1e-4, 1 - 1e-4))
         return float(reached - wanted)
 
     return crossing(margin, chain.rough_batch)
@@ -57,6 +68,7 @@ class Chain:
         gamma: float | None,
         steps: int,
         eta: float,
+        replicas: int | None = None,
     ) -> None:
         self._eta, self._scale = eta, math.sqrt(dimension)
         self._normals = _normals(steps)
@@ -77,13 +89,20 @@ class Chain:
         m = (np.sinh(np.linspace(-self._reach, self._reach, _GRID)) / self._scale).clip(-1, 1)
         squares = np.array([transform.square for transform in transforms])
         theta_theta, theta_e, e_e, other = squares @ second_moments(degree, dimension, gamma, m)
+        self._luck = None
+        if replicas and gamma:
+            variance = finite.signal_variance(degree, dimension, gamma)
+            self._luck = lambda m, step: (
+                np.sqrt(variance(m) / replicas) * _normals(steps, 4)[step, 0]
+            )
+            terms = finite.Interaction.of(transforms, dimension, gamma).at(m[None]) / replicas
+            theta_theta, theta_e, e_e, other = np.array([theta_theta, theta_e, e_e, other]) + terms
         mean = np.outer(signals, self._mean(m))
         mean_theta, mean_e = mean * m, mean * np.sqrt(1 - m**2)
-        # A Cholesky factor of the covariance in the plane.
-        e_e = np.sqrt((e_e - mean_e**2).clip(1e-300))
-        theta_e = (theta_e - mean_theta * mean_e) / e_e
-        theta_theta = np.sqrt((theta_theta - mean_theta**2 - theta_e**2).clip(0))
-        noise = np.array([e_e, theta_e, theta_theta, other.clip(1e-300)]).reshape(4, -1)
+        plane = plane_factor(
+            theta_theta - mean_theta**2, theta_e - mean_theta * mean_e, e_e - mean_e**2
+        )
+        noise = np.array([*plane, other.clip(1e-300)]).reshape(4, -1)
         self._noise = np.vstack([noise, np.diff(noise, append=0)]).T.copy()  # values and slopes
 
         # A step must gain about m at every m on the way, so n is about the largest m²/SNR(m).
@@ -96,14 +115,14 @@ class Chain:
         m, strength = self._start, math.sqrt(batch_size) * self._signal
         middle = self._row + (_GRID - 1) / 2
         stretch = (1 - 1e-9) * (_GRID - 1) / 2 / self._reach
-        for (first, second), chi2 in zip(self._normals, self._chi2, strict=True):
+        for step, ((first, second), chi2) in enumerate(zip(self._normals, self._chi2, strict=True)):
             place = np.arcsinh(m * self._scale) * stretch + middle
             index = place.astype(int)
             place -= index
             table = self._noise.take(index, axis=0).T
             e_e, theta_e, theta_theta, other = (table[i] + table[i + 4] * place for i in range(4))
             across = np.sqrt(np.abs(1 - m * m))
-            signal = strength * self._mean(m)
+            signal = strength * (self._mean(m) + (self._luck(m, step) if self._luck else 0))
             g_e = signal * across + e_e * first
             g_theta = signal * m + theta_e * first + theta_theta * second
             sideways2 = g_e**2 + other * chi2
@@ -112,6 +131,6 @@ class Chain:
         return m
 
 
-@lru_cache(maxsize=2)
-def _normals(steps: int) -> Array:
-    return generator(0).standard_normal((steps, 2, _COPIES))
+@lru_cache(maxsize=4)
+def _normals(steps: int, seed: int = 0) -> Array:
+    return generator(seed).standard_normal((steps, 2, _COPIES))

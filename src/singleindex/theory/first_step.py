@@ -42,7 +42,7 @@ def first_step_batch(
     """
     if not 1 <= s <= MAX_EXPONENT:
         raise InputError(f"the sparse learner is predicted for s* up to {MAX_EXPONENT}, not {s}")
-    needed = level * math.hypot(1, eta) / eta  # the cosine of ĝ, as most e_j are ⟂ θ* and ĝ
+    needed = level * math.hypot(1 / eta, 1)  # the cosine of ĝ, as most e_j are ⟂ θ* and ĝ
     if needed >= 1 or strength <= 0:
         return None
     runs = _Runs(s - 1, dimension, sparsity, prior)

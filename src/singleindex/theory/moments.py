@@ -8,11 +8,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.polynomial.hermite_e import hermegauss
 from scipy import special
 
 from singleindex.model.arrays import Array
-from singleindex.model.hermite import hermite_series
+from singleindex.model.hermite import hermite_series, normal_rule
 from singleindex.model.smoothing import SmoothedHermite, replica_moment
 from singleindex.model.spectrum import Spectrum
 
@@ -40,25 +39,28 @@ class Transform:
         return cls(degree, float(signal), square, bool(signal) and not any(lower))
 
     @classmethod
-    def mixture(cls, features: Array, degree: int, spectrum: Spectrum) -> list["Transform"]:
-        """Equally likely T = ⟨c, features⟩, in pairs ±T, that stand for a standard normal c.
+    def mixture(
+        cls, features: Array, signed: bool, degree: int, spectrum: Spectrum
+    ) -> list["Transform"]:
+        """Equally likely T = ⟨c, features⟩ for a random c. `features` is (count, points).
 
-        `features` is (count, points). Either all of the transforms are `high_pass`, or none is.
+        If `signed`, c is standard normal, and they come in pairs ±T. If not, c is uniform on
+        [0, 1]. Either all of the transforms are `high_pass`, or none is.
         """
         features = np.asarray(features, dtype=float)
         content = np.array([spectrum.signals(feature)[1 : degree + 2] for feature in features])
         lower, signals = content[:, :-1], content[:, -1]
         products = [[spectrum.project(a * b, 2 * degree + 2) for a in features] for b in features]
-        # Normal quantiles on a lattice, whose first axis is along the signal.
-        axes = np.linalg.svd(signals[None])[2]
         strides = [1 / _MIXTURE_PAIRS / 2, *np.arange(2, len(features) + 1) ** (1 / math.pi)]
-        c = special.ndtri(np.outer(np.arange(_MIXTURE_PAIRS) + 0.5, strides) % 1) @ axes
+        c = np.outer(np.arange(_MIXTURE_PAIRS * (1 if signed else 2)) + 0.5, strides) % 1
+        if signed:  # normal quantiles on that lattice, with its first axis along the signal
+            c = special.ndtri(c) @ np.linalg.svd(signals[None])[2]
         squares = np.einsum("ma,mb,abj->mj", c, c, np.array(products))
         high_pass = bool(signals.any() and not lower.any())
         return [
             cls(degree, sign * float(signal), square, high_pass)
             for signal, square in zip(c @ signals, squares, strict=True)
-            for sign in (1, -1)
+            for sign in ((1, -1) if signed else (1,))
         ]
 
 
@@ -93,26 +95,50 @@ def moments(transform: Transform, dimension: int, gamma: float | None, m: Array)
     return Moments(mean, *transform.square @ second_moments(transform.degree, dimension, gamma, m))
 
 
-def second_moments(degree: int, dimension: int, gamma: float | None, m: Array) -> Array:
-    """What each E[T² h_j(x*)] adds to the four second moments of `Moments`: (4, 2p + 3, len(m)).
+@dataclass(frozen=True)
+class Quadrature:
+    """Nodes for one sample z, at alignments m. Coordinates are (len(m), nodes).
 
     Each second moment is E[T² · a polynomial in x*, v and ρ²], where v is the other coordinate in
     the plane of θ and θ*, and ρ² ~ χ²_{d−2}. Gauss rules in the three are exact.
     """
-    stars, star_weight = _normal_rule(2 * degree + 3)
-    v, v_weight = _normal_rule(degree + 2)
-    rho2, rho_weight = _chi_square_rule(dimension - 2, degree // 2 + 1)
-    star, v, rho2 = (a.ravel() for a in np.meshgrid(stars, v, rho2, indexing="ij"))
-    hermites = np.array(list(hermite_series(2 * degree + 2, star)))
-    weight = hermites * np.einsum("i,j,k->ijk", star_weight, v_weight, rho_weight).ravel()
 
-    along, across = m[:, None], np.sqrt(1 - m[:, None] ** 2)
-    x, u = along * star + across * v, across * star - along * v
-    psi = SmoothedHermite(degree, dimension, gamma)(x, star**2 + v**2 + rho2 - dimension)
-    g_theta = psi * x - (degree == 1) * replica_moment(dimension, gamma, 1)
-    g_e = psi * u
-    products = (g_theta**2, g_theta * g_e, g_e**2, psi**2 * (rho2 / (dimension - 2)))
-    return np.array([weight @ product.T for product in products])
+    x: Array  # along θ
+    u: Array  # along e
+    other2: Array  # the mean square along each other axis
+    excess: Array  # ‖z‖² − d
+    weight: Array  # (2p + 3, nodes), with the factor h_j(x*)
+
+    @classmethod
+    def at(cls, m: Array, degree: int, dimension: int, radial_nodes: int) -> "Quadrature":
+        stars, star_weight = normal_rule(2 * degree + 3)
+        v, v_weight = normal_rule(degree + 2)
+        rho2, rho_weight = chi_square_rule(dimension - 2, radial_nodes)
+        star, v, rho2 = (a.ravel() for a in np.meshgrid(stars, v, rho2, indexing="ij"))
+        hermites = np.array(list(hermite_series(2 * degree + 2, star)))
+        weight = hermites * np.einsum("i,j,k->ijk", star_weight, v_weight, rho_weight).ravel()
+        along, across = m[:, None], np.sqrt(1 - m[:, None] ** 2)
+        x, u = along * star + across * v, across * star - along * v
+        return cls(x, u, rho2 / (dimension - 2), star**2 + v**2 + rho2 - dimension, weight)
+
+    def means(self, *products: Array) -> Array:
+        return np.array([self.weight @ product.T for product in products])
+
+
+def second_moments(degree: int, dimension: int, gamma: float | None, m: Array) -> Array:
+    """What each E[T² h_j(x*)] adds to the four second moments of `Moments`: (4, 2p + 3, len(m))."""
+    z = Quadrature.at(m, degree, dimension, degree // 2 + 1)
+    psi = SmoothedHermite(degree, dimension, gamma)(z.x, z.excess)
+    g_theta = psi * z.x - (degree == 1) * replica_moment(dimension, gamma, 1)
+    g_e = psi * z.u
+    return z.means(g_theta**2, g_theta * g_e, g_e**2, psi**2 * z.other2)
+
+
+def plane_factor(theta_theta: Array, theta_e: Array, e_e: Array) -> tuple[Array, Array, Array]:
+    """A Cholesky factor (a, b, c): for normals n₁ and n₂, e gets a n₁ and θ gets b n₁ + c n₂."""
+    a = np.sqrt(e_e.clip(1e-300))
+    b = theta_e / a * (e_e > 0)
+    return a, b, np.sqrt((theta_theta - b**2).clip(0))
 
 
 def snr(transform: Transform, dimension: int, gamma: float | None) -> float:
@@ -121,12 +147,7 @@ def snr(transform: Transform, dimension: int, gamma: float | None) -> float:
     return (at.mean**2 / (at.theta_theta + at.e_e + (dimension - 2) * at.other)).item()
 
 
-def _normal_rule(count: int) -> tuple[Array, Array]:
-    nodes, weight = hermegauss(count)
-    return nodes, weight / weight.sum()
-
-
-def _chi_square_rule(freedom: int, count: int) -> tuple[Array, Array]:
+def chi_square_rule(freedom: int, count: int) -> tuple[Array, Array]:
     """Gauss–Laguerre nodes and weights for χ², by Golub–Welsch, which cannot overflow."""
     j, half = np.arange(count), freedom / 2
     recurrence = np.diag(2 * j + half) + np.diag(np.sqrt(j[1:] * (j[1:] + half - 1)), -1)

@@ -7,6 +7,8 @@ Each method declares what a run costs. The constants are fitted to one laptop-cl
 from dataclasses import dataclass
 
 from singleindex.experiments.cell import Cell
+from singleindex.methods.parts.samplers import SAMPLERS
+from singleindex.model.scores import KEPT_STEPS
 
 START_SECONDS = 0.7
 _SIZES_TRIED = 4  # a search's runs, over `runs`
@@ -25,13 +27,13 @@ def cost(cell: Cell) -> Cost:
     task, learner, measurement, method = cell.task, cell.learner, cell.measurement, cell.method
     work = method.cost(task, learner, measurement.runs)
     batches = measurement.runs * method.passes(learner)
-    samples = min(measurement.budget, _SEARCH_FACTOR * work.batch * batches)
+    samples = min(measurement.budget, _SEARCH_FACTOR * work.batch * batches) * measurement.search
     samples += sum(measurement.n) * batches
-    sizes = _SIZES_TRIED + len(measurement.n)
+    sizes = _SIZES_TRIED * measurement.search + len(measurement.n)
     nanoseconds = samples * work.per_sample + sizes * batches * work.per_step
 
-    rows = (sizes + 6) * measurement.runs * (learner.steps + 1) * learner.neurons
-    chunks = 12 * task.d * 1024 if learner.sampler == "explicit" else 0
+    rows = (sizes + 6) * measurement.runs * (min(learner.steps, KEPT_STEPS) + 1) * learner.neurons
+    chunks = 12 * task.d * 1024 if SAMPLERS[learner.sampler].whole else 0
     link = task.make_link()
     base = 350 if link.random and not link.branches else 170  # its spectrum is sampled
     megabytes = base + (work.memory + 80 * rows + min(chunks, 6e7)) / 1e6

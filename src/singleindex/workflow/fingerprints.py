@@ -15,7 +15,7 @@ from singleindex.model import userfiles
 
 _PACKAGE = Path(__file__).parents[1]
 _TRAINING = ("experiments/measuring.py", "experiments/logs.py")
-_SPARSE_ONLY = "methods/parts/sparse.py"
+_SPARSE_ONLY = ("methods/parts/sparse.py", "methods/parts/anchored.py")
 _NO_NUMBERS = {"errors.py", "experiments/files.py"}
 
 
@@ -89,8 +89,8 @@ def log_key(cell: Cell) -> str:
         for source in userfiles.sources(reference, cell.folder)
     ]
     borrowed = [name for source in theirs for name in _borrowed(source)]
-    unused = None if cell.task.k or borrowed else _SPARSE_ONLY
-    ours = code(*(name for name in imported(*roots, *borrowed) if name != unused))
+    unused = () if cell.task.k or borrowed else _SPARSE_ONLY
+    ours = code(*(name for name in imported(*roots, *borrowed) if name not in unused))
     return f"{cell.name}-{digest(ours.encode(), *map(behaviour, theirs))}"
 
 

@@ -70,7 +70,8 @@ class Plan:
         """Over how many jobs a cell's runs are spread."""
         cell = self.cells[key]
         wanted = math.ceil(self.costs[key].seconds / 60 / self.config.job_minutes)
-        return min(wanted, cell.measurement.runs, _MAX_PARTS) if cell.method.splits else 1
+        splits = not cell.method.takes_shortcut(cell.learner)
+        return min(wanted, cell.measurement.runs, _MAX_PARTS) if splits else 1
 
     def size(self, key: str) -> Size:
         """Tiny cells share a cluster job. Users' code does not, as its cost is unknown."""

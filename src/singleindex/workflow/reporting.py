@@ -64,6 +64,29 @@ def snr(entries: str, figure: str = "") -> None:
     _write({"snr": snr_table([entry for _, entry in _requested(entries, figure)])}, figure)
 
 
+def paper(thresholds: str) -> None:
+    """The paper's Table 1, from the tables that stand beside `thresholds`."""
+    from singleindex.analysis.paper import paper_tables
+
+    _write(paper_tables(Folder(Path(thresholds).parent)))
+
+
+def paper_checks(thresholds: str) -> None:
+    from singleindex.analysis.paper_checks import paper_checks
+
+    table = paper_checks(Folder(Path(thresholds).parent))
+    _write({"paper_checks": table})
+    print(f"{table['holds'].sum()} of {len(table)} checks hold: see results/paper_checks.csv")
+
+
+def page(thresholds: str) -> None:
+    """The results page with no figures, beside `thresholds`."""
+    from singleindex.analysis.page import page
+
+    folder = Path(thresholds).parent
+    write_text(folder / "summary.md", page(Folder(folder), {}))
+
+
 def verdicts(captions: str) -> None:
     """The claims, the comparisons, and the page that shows them with the figures."""
     from singleindex.analysis.claims import claims

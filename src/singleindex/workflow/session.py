@@ -18,6 +18,7 @@ from singleindex.workflow.schedule import Schedule, log_path, own_tables
 
 _SCHEDULE = "SINGLEINDEX_SCHEDULE"  # how the Snakemake processes that a run starts find its plan
 _TRAINING = ("cell", "bracket", "part")
+_OF_A_FIGURE = ("paper_table", "paper_variants")  # tables that need only a figure's cells
 _OTHER_JOB_SECONDS = 3
 _STOPPED = "Stopped. The same command goes on from the cells that were finished."
 
@@ -79,7 +80,9 @@ class Session:
         """The folder of tables to draw from. A figure asked for alone has tables of its own."""
         targets = internals.targets(self._workflow)
         alone = targets and all(
-            target.startswith("plot_") or Path(target).parent.name == "figures"
+            target.startswith("plot_")
+            or Path(target).parent.name == "figures"
+            or Path(target).stem in _OF_A_FIGURE
             for target in targets
         )
         return own_tables(figure) if alone and not self.schedule.is_tabulated() else "results"
@@ -175,17 +178,23 @@ class Session:
         return not status
 
     def _put_away_old_figures(self) -> None:
-        from singleindex.plots.catalogue import names
+        from singleindex.plots.catalogue import drawn_elsewhere, names
 
         if self.schedule.is_tabulated():
-            ending.put_away(name for name in names() if name not in self.schedule.figures)
+            unfilled = [name for name in names() if name not in self.schedule.figures]
+            ending.put_away(name for name in unfilled if not drawn_elsewhere(name))
 
     def _say_results(self, logs: list[str]) -> None:
+        from singleindex.analysis.advice import advice
         from singleindex.analysis.page import summary_text
-        from singleindex.analysis.tables import read_table
+        from singleindex.analysis.tables import Folder, read_table
 
         rules = internals.rules_asked_for(self._workflow)
         paths = [f"figures/{name}.pdf" for name in self.schedule.figures if f"plot_{name}" in rules]
+        paths += ["results/paper_table.csv"] * ("paper_table" in rules)
+        if "tables" in rules and self.schedule.is_tabulated():
+            for line in advice(Folder(Path("results"))):
+                ending.say(f"warning: {line}")
         if "verdicts" in rules:
             ending.say(f"\n{summary_text(read_table(Path('results/claims.csv')))}")
             paths = ["results/summary.md", "results/thresholds.csv", "figures"]

@@ -13,7 +13,7 @@ from pathlib import Path
 from singleindex.errors import InputError
 from singleindex.experiments.cell import Cell
 from singleindex.experiments.logs import read_runs, write_log
-from singleindex.experiments.measuring import search_for
+from singleindex.experiments.measuring import search_for, unless_all_diverged
 from singleindex.experiments.sweeps import Entry
 from singleindex.model.scores import Runs
 
@@ -27,7 +27,7 @@ def cell(entries: str, sources: str, key: str, output: str, attempt: str, *earli
     known = Runs()
     for path in earlier:
         known |= read_runs(Path(path), cell)
-    _save(output, key, cell, search_for(cell, known).finish())
+    _save(output, key, cell, unless_all_diverged(search_for(cell, known).finish()))
 
 
 def bracket(entries: str, sources: str, key: str, output: str) -> None:

@@ -1,4 +1,4 @@
-"""One step's gradient for all M neurons, from n fresh samples:
+"""One step's gradient for all M neurons, from n samples (lines 5 and 6 of Algorithm 1):
 
     ḡ = mean over samples i and replicas l of  ψ(y_i, ⟨w_l, z_i⟩) z_i − ψ̂_1(y_i) w_l
 

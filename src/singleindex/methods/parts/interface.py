@@ -4,10 +4,11 @@ import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
+from singleindex.methods.parts.samplers import EXPLICIT, SAMPLERS
 from singleindex.model.arrays import Array
 from singleindex.model.links import Link
 from singleindex.model.spectrum import Spectrum
@@ -16,8 +17,18 @@ from singleindex.model.task import Task
 LINK, EXPONENT, NEITHER = "link", "s*", "neither"
 """What a learner was told beside its samples. One that is told the link knows s* too."""
 
+GRADIENT = "gradient"
+"""What a run can ask its problem for, beside samples, is this, the LINK or the EXPONENT."""
+
+FRESH, FIXED = "fresh", "fixed"
+"""Whether each step has a batch of its own, or all share one."""
+
 Estimates = Array | Iterator[Array]
 """A direction (d,) or neurons (M, d), of any length: returned once, or yielded after each step."""
+
+
+class AskGradient(Protocol):
+    def __call__(self, theta: Array, anchored: bool | None = None) -> Array: ...
 
 
 @dataclass(frozen=True)
@@ -25,7 +36,10 @@ class Problem:
     """All that a method sees of one run. Nothing here leads to θ*.
 
     `sample(count)` gives fresh z (count, d) in float32 and y (count,). `gradient(theta)` gives ḡ
-    in the shape of theta, (M, d) or (d,), on a fresh batch of n. Both are counted.
+    in the shape of theta, (M, d) or (d,), on a batch of n. Both are counted. With `anchored=True`
+    the replicas are Algorithm 2's, and with False, Algorithm 1's.
+
+    Reading `s`, `link` or `noise` is recorded in the tables' column `told`.
     """
 
     d: int
@@ -36,7 +50,23 @@ class Problem:
     eta: float | None
     rng: np.random.Generator
     sample: Callable[[int], tuple[Array, Array]]
-    gradient: Callable[[Array], Array]
+    gradient: AskGradient
+    _tell: Callable[[str], Task] = field(repr=False)
+
+    @property
+    def s(self) -> int:
+        """The generative exponent s*."""
+        return self._tell(EXPONENT).s
+
+    @property
+    def link(self) -> Callable[[Array], Array]:
+        """From values of ⟨θ*, z⟩ to labels, before any Gaussian `noise`."""
+        link = self._tell(LINK).make_link()
+        return lambda x: link.before_noise(np.ravel(x), self.rng).reshape(np.shape(x))
+
+    @property
+    def noise(self) -> float:
+        return self._tell(LINK).noise
 
 
 @dataclass(frozen=True)
@@ -54,11 +84,16 @@ class Learner:
     eta: float | None = None
     gamma: float | None = None
     replicas: int | None = None
-    sampler: str = "explicit"
+    sampler: str = EXPLICIT
+    batches: str = FRESH
     degree: int | None = None
     flip_sign: bool = False
     options: tuple[tuple[str, Any], ...] = ()
     folder: Path = field(default=Path(), compare=False)  # where users' files are looked for
+
+    @property
+    def reuses_batch(self) -> bool:
+        return self.batches == FIXED
 
 
 @dataclass(frozen=True)
@@ -89,6 +124,9 @@ class Choices:
 Shortcut = Callable[[Link, Spectrum, int, int, Sequence[np.random.Generator]], Array]
 """From the link, its spectrum, d, n and a stream for each run to alignments (run, 2, neuron)."""
 
+Together = Callable[[Sequence[Problem], Callable[[Array], Array]], Iterator[Array]]
+"""From the runs' problems and one gradient for all of them to their neurons (run, M, d)."""
+
 
 class Method:
     """A way to find θ*. A subclass gives `run` and `label`, and overrides what else differs."""
@@ -103,7 +141,10 @@ class Method:
     predictable = False
     """Whether its update is the one that `theory/` describes."""
 
-    default_runs = 32
+    takes_any_option = False
+    declares_width = True
+    """Whether its estimates have the learner's number of neurons."""
+
     largest_dimension = 10**6
 
     alternatives: Sequence[float] = ()
@@ -112,10 +153,12 @@ class Method:
     shortcut: Shortcut | None = None
     """A faster way to draw the alignments that `run` would reach, for many runs at once."""
 
-    @property
-    def splits(self) -> bool:
-        """Whether spreading a cell's runs over jobs saves time."""
-        return self.shortcut is None
+    together: Together | None = None
+    """`run` for several dense problems in step, for the samplers that can serve them so."""
+
+    def takes_shortcut(self, learner: Learner) -> bool:
+        """If it does, spreading a cell's runs over jobs saves no time."""
+        return self.shortcut is not None and not SAMPLERS[learner.sampler].whole
 
     @property
     def options(self) -> Mapping[str, Any]:
@@ -136,19 +179,30 @@ class Method:
         return ()
 
     def told(self, learner: Learner) -> str:
-        """LINK, EXPONENT or NEITHER; empty where a user's code may know anything."""
+        """LINK, EXPONENT or NEITHER; empty where only its runs can tell."""
         return NEITHER
+
+    def as_run(self, learner: Learner, asked: frozenset[str]) -> dict[str, Any]:
+        """The columns of its row that depend on what its runs asked their problems for."""
+        return {}
+
+    def polynomial_time(self, learner: Learner) -> bool:
+        """Whether the lower bounds for efficient learners apply to it."""
+        return True
 
     def work_out(self, choose: Choices, task: Task) -> dict[str, Any]:
         """The fields of its `Learner` that are not the class's defaults. It may refuse the task."""
         return {}
+
+    def default_runs(self, task: Task) -> int:
+        return 32
 
     def default_budget(self, task: Task, learner: Learner) -> int:
         return 10**8
 
     def passes(self, learner: Learner) -> int:
         """About how many batches of n a run draws."""
-        return learner.steps
+        return 1 if learner.reuses_batch else learner.steps
 
     def rate(self, spectrum: Spectrum, of_oracle: float | None) -> float | None:
         """The asymptotic exponent of n*, if it is known, given that of its oracle under SGD."""

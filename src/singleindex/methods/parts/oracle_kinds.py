@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from singleindex.methods.parts import oracles
+from singleindex.methods.parts import blind, oracles
 from singleindex.methods.parts.interface import EXPONENT, LINK, Learner
 from singleindex.methods.parts.oracles import GeneralOracle, HermiteOracle, Oracle
 from singleindex.model import userfiles
@@ -37,10 +37,23 @@ class OracleKind:
     exponent: Callable[[Spectrum], int | None] | None = attrgetter("generative")
     """p + 1 by default, in ψ = T(y) h_p(x). None if ψ is not of that form."""
     perturbed: bool = True  # by default
-    pilot: int = 0
-    """If each neuron mixes the rank features of pilot labels at random, how many labels."""
+    mixing: blind.Mixing | None = None
+    """How T is drawn for each run from pilot labels, if it is."""
     correlational: bool = False
     """Whether ψ is linear in y, so that the CSQ bound applies."""
+
+    @property
+    def pilot(self) -> int:
+        """How many labels it looks at before training."""
+        return blind.PILOT_LABELS if self.mixing else 0
+
+
+def _blind(label: str, mixing: blind.Mixing) -> OracleKind:
+    def build(brief: Briefing) -> Oracle:
+        pilot = brief.labels(blind.PILOT_LABELS)
+        return mixing.oracle(pilot, brief.degree, brief.neurons, brief.rng)
+
+    return OracleKind(label, EXPONENT, build, mixing=mixing)
 
 
 _batch_reuse = lru_cache(maxsize=8)(oracles.batch_reuse)  # tabulating it is slow
@@ -58,20 +71,26 @@ KINDS = {
         exponent=attrgetter("information"),
         correlational=True,
     ),
-    "agnostic": OracleKind(
-        "label transform, link unknown",
-        EXPONENT,
-        lambda brief: oracles.agnostic(
-            brief.labels(oracles.PILOT_LABELS), brief.degree, brief.neurons, brief.rng
-        ),
-        pilot=oracles.PILOT_LABELS,
-    ),
+    "agnostic": _blind("label transform, link unknown", blind.AGNOSTIC),
     "batch_reuse": OracleKind(
         "batch reuse",
         LINK,
         lambda brief: _batch_reuse(brief.spectrum),
         exponent=None,
         perturbed=False,
+    ),
+    "random_loss": _blind("the paper's random loss", blind.RANDOM_LOSS),
+    "alignment_loss": OracleKind(
+        "alignment loss",
+        EXPONENT,
+        lambda brief: oracles.alignment_loss(brief.degree),
+        correlational=True,
+    ),
+    "hermite_reuse": OracleKind(
+        "batch reuse, the paper's σ′",
+        EXPONENT,  # which sets its number of replicas
+        lambda brief: oracles.hermite_reuse(brief.rng),
+        exponent=None,
     ),
 }
 

@@ -1,6 +1,6 @@
 """Gradient oracles. One sample gives the neuron w the gradient ψ(y, ⟨w,z⟩)·z.
 
-`coefficient(j, y)` is ψ̂_j(y) = E_x[ψ(y,x) h_j(x)]. Debiasing subtracts ψ̂_1(y)·w [ours].
+`coefficient(j, y)` is ψ̂_j(y) = E_x[ψ(y,x) h_j(x)]. Debiasing subtracts ψ̂_1(y)·w.
 The labels y are (n,), and x is (..., M, n).
 """
 
@@ -12,13 +12,13 @@ from functools import lru_cache, partial
 import numpy as np
 
 from singleindex.model.arrays import Array
-from singleindex.model.bins import places
-from singleindex.model.hermite import MAX_DEGREE, hermite, hermite_series
+from singleindex.model.hermite import MAX_DEGREE, hermite, hermite_series, normal_rule
 from singleindex.model.spectrum import Spectrum
 
 FEATURES = 4
-PILOT_LABELS = 1000
-"""How many labels the agnostic oracle looks at before training."""
+
+REUSE_DEGREE = 2
+"""The C_q of Example 4.4: the least at which ψ holds y³, which `hermite3` needs [ours]."""
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,27 @@ class GeneralOracle:
         return GeneralOracle(lambda y, x: -self._psi(y, x), self._spectrum)
 
 
-Oracle = HermiteOracle | GeneralOracle
+@dataclass(frozen=True)
+class PolynomialOracle:
+    """A ψ(y, x) that is a polynomial in x, so that a Gauss rule gives its coefficients exactly."""
+
+    psi: Callable[[Array, Array], Array]
+    highest: int
+
+    def __call__(self, y: Array, x: Array) -> Array:
+        return self.psi(y.astype(x.dtype), x)
+
+    def coefficient(self, j: int, y: Array) -> Array:
+        if j > self.highest:
+            return np.zeros(len(y))
+        x, weight = normal_rule(self.highest + 1)
+        return (weight * hermite(j, x)) @ self.psi(y, x[:, None])
+
+    def negated(self) -> "PolynomialOracle":
+        return PolynomialOracle(lambda y, x: -self.psi(y, x), self.highest)
+
+
+Oracle = HermiteOracle | GeneralOracle | PolynomialOracle
 
 
 def _table_labels(spectrum: Spectrum) -> Array:
@@ -84,8 +104,13 @@ def square_loss(spectrum: Spectrum) -> HermiteOracle:
     return HermiteOracle(lambda y: sign * spectrum.standardize(y), spectrum.information - 1)
 
 
+def alignment_loss(degree: int) -> HermiteOracle:
+    """ψ = y h_s′(x) = √s y h_{s−1}(x), from the loss (A.1). y is neither centred nor signed."""
+    return HermiteOracle(lambda y: math.sqrt(degree + 1) * y, degree)
+
+
 def modified_loss(spectrum: Spectrum, guess: int | None = None) -> HermiteOracle:
-    """ψ = −∂_f ℓ(y, 0) σ′(x), with −∂_f ℓ(y, 0) = ζ_s(y) and σ′ = h_{s−1} [ours].
+    """Example 4.6, ψ = ℓ′(y) σ′(x) with σ′ = h_{s−1}. Its best case, ℓ′ = ζ_s, is [ours].
 
     s is s*, or a guess at it. Where ζ of the guess vanishes, ζ_{s*} stands in.
     """
@@ -106,46 +131,49 @@ def bounded_loss(spectrum: Spectrum) -> HermiteOracle:
     return HermiteOracle(lambda y: spectrum.zeta(s, y).clip(-bound, bound) - mean, s - 1)
 
 
+def mid_ranks(labels: Array) -> tuple[Array, Array, Array]:
+    """The distinct labels, their counts, and their mid-ranks F(y), between 0 and 1."""
+    distinct, counts = np.unique(labels, return_counts=True)
+    return distinct, counts, (np.cumsum(counts) - counts / 2) / len(labels)
+
+
 def rank_features(labels: Array) -> tuple[Array, Array, Array]:
     """The distinct labels, their counts, and cos(π j F(y)) less its mean for j = 1..4 [ours].
 
-    F is the mid-rank. The features are (4, distinct labels).
+    The features are (4, distinct labels).
     """
-    distinct, counts = np.unique(labels, return_counts=True)
-    rank = (np.cumsum(counts) - counts / 2) / len(labels)
+    distinct, counts, rank = mid_ranks(labels)
     features = np.cos(np.pi * np.outer(np.arange(1, FEATURES + 1), rank))
     return distinct, counts, features - (features @ counts / len(labels))[:, None]
 
 
-def rank_transform(pilot: Array, mixing: Array) -> Callable[[Array], Array]:
-    """T_m(y) = ⟨mixing_m, the rank features of the pilot label nearest to y⟩, as (M, n)."""
-    labels, _, features = rank_features(pilot)
-    weights, table = mixing.astype(np.float32), features.T.astype(np.float32, order="C")
-    edges = (labels[1:] + labels[:-1]) / 2
-    return lambda y: weights @ table.take(places(edges, y), axis=0).T
+def _two_steps(slope: Callable[[Array], Array], y: Array, x: Array) -> Array:
+    """ψ = yσ′(x) + yσ′(x + yσ′(x)), with σ′ = slope: two gradient steps on one sample."""
+    first = y * slope(x)
+    return first + y * slope(x + first)
 
 
-def agnostic(pilot: Array, degree: int, neurons: int, rng: np.random.Generator) -> HermiteOracle:
-    """The modified loss for a learner that knows s*, but not the link [ours].
+def hermite_reuse(rng: np.random.Generator) -> PolynomialOracle:
+    """Example 4.4: batch reuse with σ′ = Σ c_i h_i for i ≤ C_q, and each c_i uniform on [0, 1]."""
+    weights = rng.random(REUSE_DEGREE + 1).tolist()
 
-    Each neuron has its own mix of the rank features, with standard normal weights.
-    """
-    return HermiteOracle(rank_transform(pilot, rng.standard_normal((neurons, FEATURES))), degree)
+    def slope(x: Array) -> Array:
+        return sum((c * hermite(i, x) for i, c in enumerate(weights) if i), start=weights[0])
+
+    return PolynomialOracle(partial(_two_steps, slope), REUSE_DEGREE**2)
 
 
 def batch_reuse(spectrum: Spectrum) -> GeneralOracle:
-    """ψ = yσ′(x) + yσ′(x + yσ′(x)): two gradient steps on one sample.
+    """Batch reuse with a bounded σ′ [ours].
 
-    Our choices: y is standardised, and σ′ is cos for odd s*. For even s* it is ±sin, with the sign
+    y is standardised, and σ′ is cos for odd s*. For even s* it is ±sin, with the sign
     that correlates better with ζ_{s*}.
     """
     s = spectrum.generative
     wave, signs = (np.cos, [1]) if s % 2 else (np.sin, [1, -1])
 
     def psi(sign: int, y: Array, x: Array) -> Array:
-        y = sign * spectrum.standardize(y)
-        first = y * wave(x)
-        return first + y * wave(x + first)
+        return _two_steps(wave, sign * spectrum.standardize(y), x)
 
     return max(
         (GeneralOracle(partial(psi, sign), spectrum) for sign in signs),

@@ -71,9 +71,9 @@ def sphere_directions(count: int, shape: tuple[int, ...], rng: np.random.Generat
 
 @dataclass(frozen=True)
 class Replicas:
-    """L literal replicas, redrawn each step: the poster's algorithm, and the plain reference.
+    """L literal replicas, redrawn each step: line 4 of Algorithm 1, and the plain reference.
 
-    Replica l has the weight ‖γθ + ξ_l‖^weight_power. The poster's are unweighted.
+    Replica l has the weight ‖γθ + ξ_l‖^weight_power. The paper's are unweighted.
     """
 
     oracle: Oracle

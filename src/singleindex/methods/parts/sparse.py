@@ -1,36 +1,39 @@
-"""The sparse learner: one neuron a coordinate, anchored perturbation and top-k projection.
+"""The paper's Algorithm 2, for a k-sparse signal: one neuron a coordinate, and top-k projection.
 
-The poster gives γ, L, the projection and a constant number of steps. The rest is ours.
+It is Algorithm 2 exactly at η = ∞ and T = 2. A finite η is the variant named under Theorem 5.1.
 """
 
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
+from singleindex.errors import InputError
+from singleindex.methods.parts import anchored
+from singleindex.methods.parts.dense import update
 from singleindex.methods.parts.gradients import Gradient
+from singleindex.methods.parts.interface import Learner, Problem
 from singleindex.methods.parts.oracles import HermiteOracle, Oracle
-from singleindex.methods.parts.perturbation import Response
-from singleindex.model.arrays import Array, normalize, uniform_on_sphere
-from singleindex.model.hermite import hermite
-
-MAX_CLOSED_FORM_DEGREE = 3
+from singleindex.methods.parts.perturbation import Perturbation, Replicas
+from singleindex.model.arrays import Array
+from singleindex.model.task import Task
 
 
 def train_sparse(
     gradient: Gradient, dimension: int, sparsity: int, steps: int, eta: float
 ) -> Iterator[Array]:
-    """The neurons θ (d, d), from θ_j = e_j. All follow the strongest top-k gradient ĝ."""
+    """The neurons θ (d, d), from θ_j = e_j. All follow the strongest top-k gradient (line 8)."""
     theta = np.eye(dimension)
     yield theta
     for _ in range(steps):
-        theta = normalize(theta + eta * normalize(strongest_top_k(gradient(theta), sparsity)))
+        theta = update(theta, strongest_top_k(gradient(theta), sparsity), eta)
         yield theta
 
 
 def strongest_top_k(gradients: Array, sparsity: int) -> Array:
-    """Keep the k largest entries of each row, and return the row that is then the longest."""
+    """Lines 6 and 7: keep the k largest entries of each row, and return the longest row."""
     squares = np.square(gradients, dtype=np.float32)
     squares.partition(-sparsity, axis=1)
     best = gradients[squares[:, -sparsity:].sum(axis=1).argmax()].copy()
@@ -38,112 +41,45 @@ def strongest_top_k(gradients: Array, sparsity: int) -> Array:
     return best
 
 
-def anchored_directions(
-    sparsity: int, count: int, shape: tuple[int, ...], rng: np.random.Generator
-) -> Array:
-    """ξ (L, d, d). Neuron j's is uniform on the sphere of a random k-subset that contains j."""
-    keys = rng.random((count, *shape))
-    own = np.arange(shape[0])
-    keys[:, own, own] = -1
-    subsets = np.argpartition(keys, sparsity - 1, axis=-1)[..., :sparsity]
-    xi = np.zeros(keys.shape, dtype=np.float32)
-    np.put_along_axis(xi, subsets, uniform_on_sphere(subsets.shape, rng), axis=-1)
-    return xi
-
-
-class SparseNeurons:
-    """θ (d, d) as its diagonal and the few columns that the steps have filled, k or fewer each."""
-
-    def __init__(self, theta: Array) -> None:
-        filled = theta != 0
-        np.fill_diagonal(filled, False)
-        self.columns = np.flatnonzero(filled.any(axis=0))
-        self.block = theta[:, self.columns].astype(np.float32)
-        self.diagonal = np.diagonal(theta).astype(np.float32)
-        self.diagonal[self.columns] = 0  # the block has these
-
-    def forward(self, z: Array) -> Array:
-        """⟨θ_j, z⟩ as (n, d), with no d × d product."""
-        x = z * self.diagonal
-        if len(self.columns):
-            x += z[:, self.columns] @ self.block.T
-        return x
-
-
-def support_found(theta: Array, support: Array) -> Array:
-    """For each neuron, the share of the true support that is among its k largest entries."""
-    sparsity, entries = len(support), theta
-    if len(theta) == theta.shape[1]:  # sorting d × d numbers would cost as much as a step
-        neurons = SparseNeurons(theta)
-        zeros = np.zeros((len(theta), sparsity))
-        entries = np.column_stack([neurons.block, neurons.diagonal, zeros])
-    kth_largest = np.sort(np.abs(entries).astype(np.float32), axis=1)[:, [-sparsity]]
-    on_support = np.abs(theta[:, support]).astype(np.float32)
-    return np.mean((on_support >= kth_largest) & (on_support > 0), axis=1)
-
-
 @dataclass(frozen=True)
-class SparseUnperturbed:
-    """w = θ."""
+class Sparse:
+    """All that is particular to Algorithm 2. `dense.Dense` says what each part means."""
 
-    oracle: Oracle
-
-    def around(self, theta: Array, rng: np.random.Generator) -> tuple[Response, Array]:
-        neurons = SparseNeurons(theta)
-        return lambda z, y: self.oracle(y, neurons.forward(z).T), theta
-
-
-@dataclass(frozen=True)
-class SparseClosedForm:
-    """Infinitely many anchored replicas, each weighted by ‖γθ + ξ‖^p = 1 + O(1/k).
-
-    Σ = E ξξᵀ is diagonal: 1/k at j and (k−1)/(k(d−1)) elsewhere. With D = zᵀΣz − 1, the
-    weighted mean of He_p(⟨w,z⟩) is
-
-        p = 1: γx      p = 2: γ² He_2(x) + D      p = 3: γ³ He_3(x) + 3γ(xD − 2θᵀΣz)
-
-    At k = 1 the only replicas have ξ = ±e_j, so any p is a mean of two terms.
-    """
-
-    oracle: HermiteOracle
-    gamma: float
     sparsity: int
 
-    def around(self, theta: Array, rng: np.random.Generator) -> tuple[Response, Array]:
-        neurons = SparseNeurons(theta)
-        own = np.diagonal(theta).astype(np.float32)
+    name = "sparse"
+    runs = 32  # the neurons share one fate, so a run is one trial
+    projects = False
+    per_weight = (25, 40)
 
-        def response(z: Array, y: Array) -> Array:
-            mean = self._mean_hermite(neurons.forward(z), z, own).T
-            mean *= self.oracle.transform(y).astype(np.float32)
-            return mean
+    def train(self, problem: Problem) -> Iterator[Array]:
+        assert problem.eta is not None
+        gradient = partial(problem.gradient, anchored=True)
+        return train_sparse(gradient, problem.d, self.sparsity, problem.steps, problem.eta)
 
-        return response, self.gamma * theta
+    def perturbation(self, learner: Learner, oracle: Oracle, dimension: int) -> Perturbation:
+        """Line 4: neuron j's replicas all touch coordinate j."""
+        if learner.gamma is None:
+            return anchored.SparseUnperturbed(oracle)
+        if learner.replicas:
+            directions = partial(anchored.anchored_directions, self.sparsity)
+            return Replicas(oracle, learner.gamma, learner.replicas, directions)
+        assert isinstance(oracle, HermiteOracle)
+        return anchored.SparseClosedForm(oracle, learner.gamma, self.sparsity)
 
-    def _mean_hermite(self, x: Array, z: Array, own: Array) -> Array:
-        """The weighted mean of h_p, (n, d), given x and each neuron's own entry θ_jj."""
-        p, gamma, k = self.oracle.degree, self.gamma, self.sparsity
-        if p < 2:
-            return gamma**p * hermite(p, x)
-        if k == 1:
-            plus = hermite(p, gamma * x + z, variance=gamma**2 + 1 + 2 * gamma * own)
-            minus = hermite(p, gamma * x - z, variance=gamma**2 + 1 - 2 * gamma * own)
-            return (plus + minus) / 2
-        elsewhere = (k - 1) / (k * (z.shape[1] - 1))
-        extra = 1 / k - elsewhere  # Σ = elsewhere·I + extra·e_j e_jᵀ
-        shared = elsewhere * np.vecdot(z, z)[:, None] - 1  # D = shared + extra·z_j²
-        result, anchor = x * x, z * z
-        if p == 2:
-            result *= gamma**2 / math.sqrt(2)
-            anchor *= extra / math.sqrt(2)
-            result += anchor
-            result += (shared - gamma**2) / math.sqrt(2)
-            return result
-        scale = 3 * gamma / math.sqrt(6)
-        result *= scale * gamma**2 / 3
-        anchor *= scale * extra
-        result += anchor
-        result += scale * (shared - gamma**2 - 2 * elsewhere)
-        result *= x
-        result -= np.multiply(z, 2 * scale * extra * own, out=anchor)
-        return result
+    def neurons(self, dimension: int) -> int:
+        return dimension
+
+    def steps(self, dimension: int) -> int:
+        return 3
+
+    def has_closed_form(self, degree: int) -> bool:
+        return self.sparsity == 1 or degree <= anchored.MAX_CLOSED_FORM_DEGREE
+
+    def check_replicas(self) -> None:
+        if self.sparsity == 1:
+            raise InputError("literal replicas need k ≥ 2: at k = 1, γθ + ξ can vanish")
+
+    def rough_batch(self, task: Task, learner: Learner, s: int, tails: float) -> float:
+        k = self.sparsity if task.prior == "flat" else self.sparsity**0.65
+        return (4 + 2 * k**s) * math.log(task.d / self.sparsity + 3) / 3

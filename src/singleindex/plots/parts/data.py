@@ -8,7 +8,9 @@ import numpy as np
 import pandas as pd
 
 from singleindex import methods
+from singleindex.analysis.paper import beyond, grids
 from singleindex.analysis.series import Series, Tables, all_series, first_step_series
+from singleindex.methods.parts.interface import FRESH
 from singleindex.methods.parts.oracle_kinds import DEFAULT
 from singleindex.model.arrays import Array
 
@@ -42,14 +44,31 @@ class Data:
 
     @cached_property
     def dense(self) -> list[Series]:
-        """The dense series along d."""
-        return [series for series in self.series if series.axis == "d" and not series.sparse]
+        """The dense series along d, but for the paper's experiment, which has its own figures."""
+        papers = {series.id for series in self.grids + self.beyond}
+        return [s for s in self.series if s.axis == "d" and not s.sparse and s.id not in papers]
+
+    @cached_property
+    def grids(self) -> list[Series]:
+        return grids(self.tables)
+
+    @cached_property
+    def beyond(self) -> list[Series]:
+        return beyond(self.tables)
+
+    @cached_property
+    def across(self) -> list[Series]:
+        """The network's series along k that pass √d, which have a figure of their own."""
+        along = [s for s in self.series if s.axis == "k" and s["method"] == methods.DEFAULT]
+        return [s for s in along if s.past_root_d and (not s.d_rule or s.matches(s=1))]
 
     @cached_property
     def theorem(self) -> list[Series]:
         """Those of the dense theorem: a label transform on wedges. Failing those, all."""
         wedges = [s for s in self.dense if s.matches(link="wedge", method=methods.DEFAULT)]
-        return [s for s in wedges if s["oracle"] in (DEFAULT, "agnostic")] or self.dense
+        return [
+            s for s in wedges if s["oracle"] in (DEFAULT, "agnostic") and s["batches"] == FRESH
+        ] or self.dense
 
     @cached_property
     def wedges(self) -> list[Series]:
@@ -58,11 +77,13 @@ class Data:
 
     @cached_property
     def first_steps(self) -> list[Series]:
-        return first_step_series(self.tables)
+        apart = {series["first_series"] for series in self.across}
+        return [series for series in first_step_series(self.tables) if series.id not in apart]
 
     def last_steps(self, axis: str) -> list[Series]:
         """The sparse series along the axis that say more than their first step does."""
         along = [series for series in self.series if series.sparse and series.axis == axis]
+        along = [series for series in along if series not in self.across]
         return [s for s in along if not (s["first_series"] and s.matches(steps=1))]
 
     def prediction(self, series: Series, largest: float = np.inf) -> pd.DataFrame:

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.path import Path
 
 from singleindex.plots.parts.data import numbers
-from singleindex.plots.parts.style import JOINED, Look
+from singleindex.plots.parts.style import FLOOR, JOINED, Look
 
 OVER = "out of budget: a lower bound"
 UNDER = "an upper bound"
@@ -25,6 +25,18 @@ def arrow(bound: str, colour: str, start: float = 0) -> dict[str, Any]:
     marker = Path(corners, [Path.MOVETO, Path.LINETO] * 4)
     size = 1.6 * np.abs(corners).max()
     return {"marker": marker, "markersize": size, "color": colour, "mfc": "none", "ls": "none"}
+
+
+def limits(axes: Axes, cells: pd.DataFrame) -> bool:
+    """The fewest samples against d, for each link of these cells. False if none has a limit."""
+    known = cells[cells["limit_theory"] > 0]
+    for ratio, own in known.groupby(
+        (known["limit_theory"] / known["d"].astype(float)).map("{:.3g}".format)
+    ):
+        ends = numbers(own["d"].agg(["min", "max"]))
+        ends = ends if ends[0] < ends[1] else ends * [0.9, 1.1]
+        axes.plot(ends, float(ratio) * ends, label="_limit", **FLOOR)
+    return len(known) > 0
 
 
 def measurements(

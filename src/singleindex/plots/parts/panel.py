@@ -17,8 +17,8 @@ from matplotlib.ticker import MaxNLocator
 from singleindex.analysis.slopes import Estimate
 from singleindex.plots.parts import marks, ticks
 from singleindex.plots.parts.data import BATCH, numbers
-from singleindex.plots.parts.style import GREY, INK, JOINED, REFERENCE, SMALL, Look
-from singleindex.plots.parts.words import MEASURED, PREDICTED, Named
+from singleindex.plots.parts.style import FLOOR, GREY, INK, JOINED, REFERENCE, SMALL, Look
+from singleindex.plots.parts.words import LIMIT, MEASURED, PREDICTED, Named
 
 
 class Panel:
@@ -80,6 +80,11 @@ class Panel:
         if np.isfinite(x * y).sum() > 1:
             self.axes.plot(x, y, color=colour, zorder=3, label=f"_{kind}", **look)
             self.key(kind, **look)
+
+    def limit(self, cells: pd.DataFrame) -> None:
+        """Under total samples against d: the fewest that any learner needs."""
+        if marks.limits(self.axes, cells):
+            self.key(LIMIT, **FLOOR)
 
     def reference(self, x: Any, y: Any, tag: str = "", kind: str = "") -> None:
         """A grey line, tagged at its right end."""

@@ -53,6 +53,7 @@ RC: dict[str, Any] = {
 
 JOINED: dict[str, Any] = {"linestyle": (0, (1, 1.3))}
 REFERENCE: dict[str, Any] = {"linestyle": (0, (5, 2.5)), "linewidth": 0.6, "color": GREY}
+FLOOR: dict[str, Any] = {"linewidth": 2.2, "color": "#BBBBBB", "zorder": 1}
 
 
 @dataclass(frozen=True)
@@ -90,7 +91,7 @@ def learner_look(series: Series) -> Look | None:
     if series["method"] != methods.DEFAULT or series["oracle"] not in KINDS:
         return None
     place = 2 * list(KINDS).index(series["oracle"]) + (not series["perturb"])
-    return _LEARNERS[place % len(_LEARNERS)]
+    return _LEARNERS[place] if place < len(_LEARNERS) else None
 
 
 def distinct(wishes: Mapping[Key, Look | None]) -> dict[Key, Look]:

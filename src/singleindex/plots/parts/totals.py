@@ -1,7 +1,5 @@
 """Total samples against d or k, on a user's own Axes and in the user's own style."""
 
-import textwrap
-
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import LogLocator, NullLocator
@@ -9,10 +7,9 @@ from matplotlib.ticker import LogLocator, NullLocator
 from singleindex.analysis.series import Series, Tables
 from singleindex.plots.parts import marks
 from singleindex.plots.parts.data import TOTAL, Data, cell_names
-from singleindex.plots.parts.style import INK
-from singleindex.plots.parts.words import TOTAL_LABEL, axis_words, described
-
-_MOST_INSIDE, _MOST_KEYS = 6, 14  # a longer legend would hide the data, or outgrow the figure
+from singleindex.plots.parts.own_axes import bound_keys, finish, plain
+from singleindex.plots.parts.style import FLOOR
+from singleindex.plots.parts.words import LIMIT, TOTAL_LABEL, axis_words, described
 
 
 def draw_totals(axes: Axes, tables: Tables) -> None:
@@ -30,7 +27,7 @@ def draw_totals(axes: Axes, tables: Tables) -> None:
     heading, (group,) = described([series])
     bounds: dict[str, None] = {}
     for member in group.members:
-        cells, label = member.series.cells, _plain(member.label)
+        cells, label = member.series.cells, plain(member.label)
         kinds = marks.measurements(axes, cells[axis], cells[list(TOTAL)], member.look, label=label)
         bounds |= dict.fromkeys(kinds)
     axes.set(xscale="log", yscale="log", xlabel=axis_words(axis), ylabel=TOTAL_LABEL)
@@ -38,19 +35,7 @@ def draw_totals(axes: Axes, tables: Tables) -> None:
     axes.xaxis.set_major_locator(LogLocator(2, (1, 1.5) if high < 6 * low else (1,), numticks=9))
     axes.xaxis.set_major_formatter("{x:.8g}")
     axes.xaxis.set_minor_locator(NullLocator())
-    if not axes.get_title():
-        axes.set_title(_plain(textwrap.fill(heading, 60)), fontsize="medium")
-    keys, labels = axes.get_legend_handles_labels()
-    keys += [Line2D([], [], **marks.arrow(bound, INK, start=-5)) for bound in bounds]
-    if len(labels) > _MOST_KEYS:
-        axes.legend([], [], title=f"{len(labels)} series: too many to list", loc="upper left")
-    elif len(labels) > _MOST_INSIDE:
-        labels = [textwrap.fill(label, 50, break_long_words=False) for label in labels]
-        axes.legend(keys, [*labels, *bounds], fontsize="x-small", loc=(1.02, 0))
-    else:
-        axes.legend(keys, [*labels, *bounds], fontsize="small")
-
-
-def _plain(text: str) -> str:
-    """A label that stays text if the user makes a legend of their own: `$` and `_` are special."""
-    return "\N{ZERO WIDTH SPACE}" * text.startswith("_") + text.replace("$", r"\$")
+    keys = bound_keys(bounds)
+    if axis == "d" and marks.limits(axes, data.cells):
+        keys[LIMIT] = Line2D([], [], **FLOOR)
+    finish(axes, heading, keys)

@@ -1,19 +1,22 @@
 """Titles and legends: what the series of a figure share, and what tells them apart."""
 
+import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import pandas as pd
 
-from singleindex.analysis.names import TOLD, Row, link_words, method_words
+from singleindex.analysis.names import TOLD, Row, link_words, method_words, sampler_words
 from singleindex.analysis.series import Series
 from singleindex.experiments.settings import OPTION, SETTINGS
 from singleindex.model.links import link_settings
+from singleindex.model.scores import Score
 from singleindex.plots.parts.style import Look, distinct, exponent_look, learner_look
 
 BATCH_LABEL, TOTAL_LABEL = "batch size n*", "total samples"
 MEASURED, PREDICTED = "measured, 95% interval", "predicted, no fitted constant"
+LIMIT = "the limit for any learner, which holds at large d"
 
 _FEW_COLOURS = 9
 
@@ -52,10 +55,18 @@ def _phrases(series: Series, learner: Callable[[Series], str]) -> dict[str, str]
     own = series.cells.iloc[0]  # a series that leaves an option at its default names it too
     options = {key: own[key] for key in own.index if key.startswith(OPTION)}
     options = {key: value for key, value in options.items() if pd.notna(value) and value != ""}
-    for key, rule in ({**series.rules, **options} if series.id else series.rules).items():
+    formulas = {key: rule for key, rule in series.rules.items() if isinstance(rule, str)}
+    rules = {**series.rules, **options, **formulas} if series.id else series.rules
+    for key, rule in rules.items():
         name = key.removeprefix(OPTION) if key.startswith(OPTION) else key.replace("_", " ")
         value = f"{rule:g}" if isinstance(rule, float) and float(f"{rule:g}") == rule else rule
         phrases[key] = rule if key == "variant" else f"{name} = {value}"  # format 1 has only words
+    if "sampler" in rules:
+        phrases["sampler"] = sampler_words(series)
+    if "score" in rules and Score.named(rules["score"]).picks:
+        phrases["score"] += " (picked by θ*)"
+    if rules.get("eta") == math.inf:
+        phrases["eta"] = "η = ∞"
     phrases["flip_sign"] = "sign flipped" if series["flip_sign"] else ""
     return phrases | {series.axis: ""}
 

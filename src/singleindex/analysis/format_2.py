@@ -1,0 +1,28 @@
+"""Tables of format 2, given the columns and the tables that format 3 added."""
+
+import math
+
+import pandas as pd
+
+from singleindex.analysis import columns
+from singleindex.experiments.cell import LATER_DEFAULTS
+
+_COLUMNS = {
+    "thresholds": LATER_DEFAULTS
+    | {"diverged_runs": 0, "limit_theory": math.nan, "polynomial_time": True},
+    "slopes": dict.fromkeys(columns.SLOPE_TOTAL, math.nan),
+    "curves": dict.fromkeys(columns.CURVE_COLUMNS, math.nan),
+}
+
+ADDED = {
+    "timings": columns.TIMING_COLUMNS,
+    "contours": columns.CONTOUR_COLUMNS,
+    "message_passing": columns.PASSING_COLUMNS,
+}
+"""Each new table's columns. Earlier results have no rows of them."""
+
+
+def upgrade(name: str, table: pd.DataFrame) -> pd.DataFrame:
+    """A table of format 2 or later, with today's columns."""
+    added = _COLUMNS.get(name, {})
+    return table.assign(**{column: added[column] for column in added if column not in table})

@@ -1,0 +1,33 @@
+"""The limits of `theory/limits.py`, as the tables hold them. They are for dense signals."""
+
+import math
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+from singleindex.analysis.columns import PASSING_COLUMNS
+from singleindex.experiments.cell import Cell
+from singleindex.theory.limits import limits, message_passing_curve
+
+_RATIOS = np.geomspace(2.0**-4, 2.0**8, 145)
+
+
+def fewest_samples(cell: Cell) -> float:
+    """The total that any learner needs at large d, scaled to the cell's."""
+    if cell.task.k:
+        return math.nan
+    ratio = limits(cell.task.make_link(), cell.measurement.success_level).any_learner
+    return math.nan if ratio is None else ratio * cell.task.d
+
+
+def passing_table(cells: Iterable[Cell]) -> pd.DataFrame:
+    """`message_passing.csv`. From s* = 3 message passing stays at 0, and has no rows."""
+    tasks = {cell.task.make_link(): cell.task for cell in cells if not cell.task.k}
+    rows = [
+        (str(task.link), task.s, task.information, task.noise, *point)
+        for link, task in tasks.items()
+        if task.s <= 2
+        for point in zip(_RATIOS, message_passing_curve(link, _RATIOS), strict=True)
+    ]
+    return pd.DataFrame(rows, columns=PASSING_COLUMNS)

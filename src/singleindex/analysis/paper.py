@@ -1,0 +1,162 @@
+"""The experiment of the paper's Appendix A, and the lines of its Table 1 beside ours.
+
+The rule is ours. A line is reproduced if our contour stays within 1.25 times of it, and our slope
+is within 0.2 of its slope.
+"""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from singleindex import methods
+from singleindex.analysis.columns import CONTOUR_COLUMNS
+from singleindex.analysis.series import Series, Tables, sweep_series
+from singleindex.analysis.slopes import fitted_slope
+from singleindex.experiments.contour import contour
+from singleindex.experiments.goals import alignment_sizes
+from singleindex.model import rates
+from singleindex.model.links import POSTER
+from singleindex.model.scores import Runs, Score
+
+RATIO_TOLERANCE, SLOPE_TOLERANCE = 1.25, 0.2
+REPRODUCED, NOT_REPRODUCED = "reproduced", "not reproduced"
+
+TABLE_1 = {
+    ("average", 0.8): (1.9058, 4.4516),
+    ("average", 0.7): (1.9103, 4.3273),
+    ("average", 0.6): (1.9640, 4.0361),
+    ("top8", 0.8): (1.8201, 4.6218),
+    ("top8", 0.7): (1.9343, 4.0790),
+    ("top8", 0.6): (1.9653, 3.8901),
+}
+"""As published: for a metric and a level, c₁ and c₂ in ln n = c₁ ln d + c₂."""
+
+METRICS = {"average": "mean_alignment", "top8": "top8_alignment"}
+"""Each one's column in `curves.csv`."""
+
+COLUMNS = [
+    *("metric", "level", "slope", "slope_low", "slope_high", "intercept"),
+    *("paper_slope", "paper_intercept", "ratio_min", "ratio_max"),
+    *("verdict", "fit_min", "fit_max", "sampler"),
+]
+
+_PUBLISHED = {"noise": math.sqrt(0.5), "neurons": 15, "eta": 3, "steps": 24, "replicas": 500}
+
+
+def in_experiment(cells: pd.DataFrame) -> pd.Series:
+    """Which cells train the dense network on the paper's link with its oracle, however else."""
+    wanted = {"link": POSTER, "method": methods.DEFAULT, "oracle": "alignment_loss", "prior": ""}
+    return cells[list(wanted)].eq(pd.Series(wanted)).all(axis="columns")
+
+
+def on_grid(cells: pd.DataFrame) -> pd.Series:
+    """Those of them that train listed sizes alone, and have the neurons for both metrics."""
+    return in_experiment(cells) & cells["search"].eq(False) & cells["neurons"].ge(8)
+
+
+def grids(tables: Tables) -> list[Series]:
+    """Each sweep's grid over d and n, the largest first."""
+    found = [series for series in sweep_series(tables) if on_grid(series.cells).all()]
+    found = [series for series in found if series["listed_sizes"] > 1]
+    return sorted(found, key=lambda series: -series.cells["listed_sizes"].sum())
+
+
+def beyond(tables: Tables) -> list[Series]:
+    """The experiment's series that search for their contour, and so can follow it to any d."""
+    own = [series for series in sweep_series(tables) if in_experiment(series.cells).all()]
+    return [series for series in own if series.matches(search=True)]
+
+
+def differences(series: Series) -> list[str]:
+    """In words, where its settings are not Appendix A's. That states no γ: we take d^(−1/4)."""
+    cells = series.cells
+    said = [
+        f"{key} = {series.rules.get(key, series[key])}".replace("<NA>", "∞")
+        for key, value in _PUBLISHED.items()
+        if not np.allclose(cells[key].astype(float), value, rtol=1e-3)
+    ]
+    usual = [rates.papers_gamma(d, None) for d in cells["d"]]
+    if not series["perturb"]:
+        said = [*(words for words in said if "replicas" not in words), "no perturbation"]
+    elif not np.allclose(cells["gamma"], usual):
+        said.append(f"γ = {series.rules['gamma']}".replace("**", "^"))
+    others = [key for key in series.rules if key in ("degree", "batches")]
+    said += [f"{key} = {series.rules[key]}" for key in others]
+    return said + ["sign reversed"] * bool(series["flip_sign"])
+
+
+def published(metric: str, level: float, d: Any) -> Any:
+    """n on a line of Table 1."""
+    slope, intercept = TABLE_1[metric, level]
+    return math.exp(intercept) * np.asarray(d, float) ** slope
+
+
+def contour_rows(name: str, runs: Runs) -> Iterator[dict[str, Any]]:
+    """All six contours from one cell's runs, where its sizes enclose their intervals."""
+    sizes = alignment_sizes(runs)
+    for metric, level in TABLE_1:
+        score = Score.named(metric)
+        at = contour({n: score(np.array(rows), level) for n, rows in sizes.items()}, level)
+        if at.low > 0 and math.isfinite(at.high):
+            values = (name, metric, level, at.value, at.low, at.high)
+            yield dict(zip(CONTOUR_COLUMNS, values, strict=True))
+
+
+def points(tables: Tables, series: Series, metric: str, level: float) -> pd.DataFrame:
+    """A contour: d, n and its interval."""
+    rows = tables["contours"]
+    rows = rows[rows["metric"].eq(metric) & rows["level"].eq(level)]
+    return series.cells[["cell", "d"]].merge(rows, on="cell")
+
+
+def lines(tables: Tables, series: Series) -> pd.DataFrame:
+    """Table 1 from one grid. Only a grid with the published settings gets verdicts."""
+    judged = not differences(series)
+    rows = [
+        dict(zip(COLUMNS, key, strict=False))
+        | {"paper_slope": slope, "paper_intercept": intercept, "sampler": series["sampler"]}
+        | _line(points(tables, series, *key), *key, judged)
+        for key, (slope, intercept) in TABLE_1.items()
+    ]
+    return pd.DataFrame(rows, columns=COLUMNS).fillna({"verdict": ""})
+
+
+def _line(at: pd.DataFrame, metric: str, level: float, judged: bool) -> dict[str, Any]:
+    if len(at) < 2:
+        return {}
+    slope, low, high = fitted_slope(at, "d", CONTOUR_COLUMNS[-3:])
+    d, n = at["d"].to_numpy(float), at["n_contour"].to_numpy(float)
+    ratios = n / published(metric, level, d)
+    holds = near(ratios).all() and abs(slope - TABLE_1[metric, level][0]) <= SLOPE_TOLERANCE
+    return {
+        "slope": slope,
+        "slope_low": low,
+        "slope_high": high,
+        "intercept": np.mean(np.log(n) - slope * np.log(d)),
+        "ratio_min": ratios.min(),
+        "ratio_max": ratios.max(),
+        "verdict": (REPRODUCED if holds else NOT_REPRODUCED) if judged else "",
+        "fit_min": d.min(),
+        "fit_max": d.max(),
+    }
+
+
+def near(ratios: Any) -> Any:
+    return np.abs(np.log(ratios)) <= math.log(RATIO_TOLERANCE)
+
+
+def paper_tables(tables: Tables) -> dict[str, pd.DataFrame]:
+    """`paper_table.csv` from the largest grid, and `paper_variants.csv` from the others."""
+    main, *others = grids(tables)
+    variants = [
+        row | {"variant": ", ".join(differences(series))}
+        for series in others
+        for row in lines(tables, series).to_dict("records")
+    ]
+    return {
+        "paper_table": lines(tables, main),
+        "paper_variants": pd.DataFrame(variants, columns=["variant", *COLUMNS]),
+    }

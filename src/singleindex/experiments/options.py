@@ -1,0 +1,79 @@
+"""The options of a method. What a text means depends on the option's default."""
+
+import inspect
+import math
+import re
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+from singleindex.errors import InputError
+from singleindex.experiments import readers
+from singleindex.experiments.settings import OPTION
+from singleindex.methods.parts.interface import Choices, Method
+from singleindex.model.expressions import Expression
+
+_VARIABLES = ("d", "k")
+
+
+def understood(given: Mapping[str, Any], method: Method) -> dict[str, Any]:
+    """The settings, with each option's text read for this method. A formula is still text."""
+    settings = dict(given)
+    for key in [key for key in given if key.startswith(OPTION)]:
+        name = key.removeprefix(OPTION)
+        read = partial(_read, default=method.options.get(name))
+        settings[key] = readers.named(f"options: {name}", read, given[key])
+    return {key: value for key, value in settings.items() if value is not None}
+
+
+def _read(value: Any, default: object) -> Any:
+    if isinstance(default, str) or not isinstance(value, str):
+        return value
+    value = readers.spelled(value)
+    formula = _formula(value, default)
+    return formula.text if formula else value
+
+
+def _formula(value: object, default: object) -> Expression | None:
+    """A word that is no formula, such as `auto`, stays text even where the default is a number."""
+    if type(default) not in (int, float) or not isinstance(value, str):
+        return None
+    try:
+        return Expression(value, _VARIABLES)
+    except InputError:
+        if re.search("[*^/]", value):
+            raise
+        return None
+
+
+def worked_out(
+    given: Mapping[str, Any], method: Method, d: int, k: int | None
+) -> dict[str, int | float]:
+    """The values of the options that are formulas.
+
+    Where the default is an integer they are rounded, unless they are under 1, as a rate is.
+    """
+    values: dict[str, int | float] = {}
+    sizes = {name: float(size) for name, size in zip(_VARIABLES, (d, k), strict=True) if size}
+    for name, default in method.options.items():
+        if formula := _formula(given.get(OPTION + name), default):
+            known = readers.named(
+                f"options: {name}", lambda t: Expression(t, [*sizes]), formula.text
+            )
+            if not math.isfinite(value := float(known(**sizes))):
+                raise InputError(f"options: {name}: {formula.text} is not finite at d = {d}")
+            whole = isinstance(default, int) and (abs(value) >= 1 or value == 0)
+            values[OPTION + name] = round(value) if whole else float(f"{value:.12g}")
+    return values
+
+
+def chosen(choose: Choices, method: Method) -> tuple[tuple[str, Any], ...]:
+    """Those given, and the defaults that are plain values, so that typing one changes nothing."""
+    values = {}
+    others = [key.removeprefix(OPTION) for key in choose.given if key.startswith(OPTION)]
+    for name, default in {**dict.fromkeys(others), **method.options}.items():
+        plain = type(default) in (bool, int, float, str)
+        values[name] = choose(OPTION + name, default if plain else None)
+        if values[name] is None and default is inspect.Parameter.empty:
+            raise InputError(f"options: method {choose.given['method']} needs a value for {name}")
+    return tuple(sorted((name, value) for name, value in values.items() if value is not None))

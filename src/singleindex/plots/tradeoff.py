@@ -1,0 +1,47 @@
+"""The trade-off in the paper's title: total samples against computing time, for every learner."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from singleindex.analysis.ranking import contests
+from singleindex.plots.parts import learners
+from singleindex.plots.parts.data import TOTAL, Data
+from singleindex.plots.parts.style import FLOOR, Look
+from singleindex.plots.parts.tradeoff import TIME_LABEL, floor, with_times
+from singleindex.plots.parts.words import LIMIT, TOTAL_LABEL
+
+if TYPE_CHECKING:
+    from singleindex.plots.parts.sheet import Sheet
+
+TABLES = "results/map"
+
+
+def cells(data: Data) -> set[str]:
+    return {name for link in learners.mapped(data.cells) for name in next(contests(link))["cell"]}
+
+
+def plot(sheet: Sheet, data: Data) -> None:
+    links = [learners.labelled(link) for link in learners.mapped(data.cells)]
+    looks, panels = learners.looks(pd.concat(links)), sheet.panels(len(links), height=1.75)
+    for panel, link in zip(panels, links, strict=False):
+        rows = with_times(link, data.tables)
+        if not (whole := learners.on_whole_batches(rows)).all():
+            sheet.note(f"Not shown on {learners.title(link)}: cells without explicit batches.")
+        if (rows := rows[whole]).empty:
+            panel.say("No cell was timed.")
+            continue
+        panel.label(f"{learners.title(link)}, d = {rows['d'].iloc[0]}", TIME_LABEL, TOTAL_LABEL)
+        for label, own in rows.groupby("learner", sort=False):
+            look = panel.names[label] = looks[label]
+            panel.points(own["seconds"], own[list(TOTAL)], look, False, "")
+            if not look.filled:
+                panel.key(learners.PICKED, **Look(filled=False).keywords)
+        if floor(panel.axes, rows):
+            panel.key(LIMIT, **FLOOR)
+    sheet.note(
+        "Measured, with 95% intervals. Times are at n*, on explicit batches and one thread, "
+        "without drawing the samples."
+    )

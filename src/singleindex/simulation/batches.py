@@ -1,0 +1,38 @@
+"""What every sampler is given."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from singleindex.methods.parts.interface import Learner
+from singleindex.methods.parts.oracle_kinds import oracle_kind
+from singleindex.methods.parts.oracles import HermiteOracle, Oracle
+from singleindex.model.task import Task
+from singleindex.simulation.teacher import Teacher
+from singleindex.theory.moments import Transform
+
+
+@dataclass(frozen=True)
+class Batches:
+    """The batches of one run: their size, who labels them, and the oracle that they are for."""
+
+    task: Task
+    learner: Learner
+    size: int
+    teacher: Teacher
+    oracle: Oracle
+
+
+def transforms_of(runs: Sequence[Batches]) -> list[list[Transform]]:
+    """For each run, its one label transform, or one for each neuron."""
+    learner, spectrum = runs[0].learner, runs[0].task.spectrum
+
+    def analysed(oracle: Oracle) -> list[Transform]:
+        assert isinstance(oracle, HermiteOracle)
+        rows = np.atleast_2d(oracle.transform(spectrum.y))
+        return [Transform.of(row, oracle.degree, spectrum) for row in rows]
+
+    if oracle_kind(learner.oracle, learner.folder).mixing:
+        return [analysed(run.oracle) for run in runs]
+    return [analysed(runs[0].oracle)] * len(runs)

@@ -1,0 +1,82 @@
+"""L replicas without drawing them in R^d: parts 2 and 3 of `theory/replicas.py` [ours].
+
+The luck is drawn exactly, from two numbers a replica. The interaction is drawn as a Gaussian. So
+the closed form plus these has the mean and the covariance of literal replicas.
+"""
+
+import math
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+from scipy import special
+
+from singleindex.methods.parts.gradients import chunks
+from singleindex.model.arrays import Array
+from singleindex.model.draws import Law, normals
+from singleindex.simulation.batches import Batches
+from singleindex.theory.moments import Transform, mean_gradient, plane_factor
+from singleindex.theory.replicas import Interaction
+
+_NUMBERS = 2**16  # replicas at a time, over a run's neurons
+
+
+class ReplicaError:
+    """For several runs of one cell. Each draws from its own stream."""
+
+    def __init__(self, runs: Sequence[Batches], transforms: list[list[Transform]]) -> None:
+        learner, d = runs[0].learner, runs[0].task.d
+        assert learner.gamma and learner.replicas
+        self._count, self._batch_size = learner.replicas, runs[0].size
+        self._degree = transforms[0][0].degree
+        self._rngs = [run.teacher.rng for run in runs]
+        self._directions = np.array([run.teacher.signal for run in runs])[:, None]
+        self._signals = np.array([[each.signal for each in own] for own in transforms])
+        self._mean = mean_gradient(self._degree, d, learner.gamma)
+        self._laws = _laws(d, learner.gamma)
+        series = [Interaction.of(own, d, learner.gamma).series for own in transforms]
+        self._interaction = Interaction(np.stack(series, axis=1))
+
+    def __call__(self, theta: Array) -> Array:
+        """What to add to the closed form's ḡ at θ (run, M, d)."""
+        m = np.vecdot(theta, self._directions).clip(-1, 1)
+        across = np.sqrt(1 - m**2).clip(1e-6)  # θ* = mθ + across·e
+        powers = np.array([self._power(*run) for run in zip(m, self._rngs, strict=True)])
+        luck = self._signals * (math.sqrt(self._degree + 1) * powers - self._mean(m))
+
+        # White noise, whose two coordinates in the plane are then given their own covariance.
+        noise = np.array([normals(theta.shape[1:], rng) for rng in self._rngs], dtype=float)
+        *plane, other = self._interaction.at(m[..., None])[..., 0] / self._batch_size / self._count
+        (e_e, theta_e, theta_theta), white = plane_factor(*plane), np.sqrt(other.clip(0))
+        on_theta = np.vecdot(noise, theta)
+        on_e = (np.vecdot(noise, self._directions) - m * on_theta) / across
+        to_e = (e_e - white) * on_e / across
+        to_theta = theta_e * on_e + (theta_theta - white) * on_theta - m * to_e
+        noise *= white[..., None]
+        noise += to_theta[..., None] * theta
+        noise += (to_e + luck)[..., None] * self._directions
+        return noise
+
+    def _power(self, m: Array, rng: np.random.Generator) -> Array:
+        """Each neuron's mean of ⟨w,θ*⟩^p, where ⟨w,θ*⟩ = a m + √((1 − a²)(1 − m²)) τ."""
+        total, along = np.zeros(len(m)), m[:, None].astype(np.float32)
+        for count in chunks(self._count, max(1, _NUMBERS // len(m))):
+            a, tau = (law((len(m), count), rng) for law in self._laws)
+            cosine = a * along + tau * np.sqrt((1 - a * a) * (1 - along * along))
+            total += math.prod([cosine] * self._degree, start=np.ones_like(a)).sum(axis=1)
+        return total / self._count
+
+
+@lru_cache(maxsize=4)
+def _laws(dimension: int, gamma: float) -> tuple[Law, Law]:
+    """Of a = ⟨w,θ⟩, and of τ, one coordinate of a unit vector in R^{d−1}."""
+
+    def coordinate(size: int, level: Array) -> Array:
+        t = special.stdtrit(size - 1, level)
+        return t / np.sqrt(size - 1 + t**2)
+
+    def cosine(level: Array) -> Array:
+        t = coordinate(dimension, level)
+        return (gamma + t) / np.sqrt((gamma + t) ** 2 + 1 - t**2)
+
+    return Law(cosine), Law(lambda level: coordinate(dimension - 1, level))

@@ -1,0 +1,84 @@
+"""A large batch from a small one, at a cost that does not depend on n [ours].
+
+    ḡ = μ + √(n₀/n) · (ḡ on n₀ samples − μ),        μ = E ḡ, from the theory
+
+This has the mean and the covariance of ḡ on n samples, between neurons too. Its higher cumulants
+are those of the small batch, so it suits light tails. It is no evidence for the theory's μ.
+"""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from singleindex.methods.parts.gradients import Gradient
+from singleindex.model.arrays import Array
+from singleindex.model.draws import centred_chi_square, normals
+from singleindex.model.smoothing import SmoothedHermite, replica_moment
+from singleindex.simulation.batches import Batches, transforms_of
+from singleindex.simulation.replicas import ReplicaError
+from singleindex.theory.moments import mean_gradient
+from singleindex.theory.tails import tails_of
+
+_RIDGE = 1e-12  # so that neurons which coincide still have a Cholesky factor
+
+
+def scaled_sampler(batches: Batches) -> Gradient:
+    gradient = Scaled([batches])
+    return lambda theta: gradient(theta[None])[0]
+
+
+class Scaled:
+    """ḡ (run, M, d) for several runs of one cell at once. Each draws from its own stream."""
+
+    def __init__(self, runs: Sequence[Batches]) -> None:
+        task, learner, transforms = runs[0].task, runs[0].learner, transforms_of(runs)
+        self._runs, self._degree = runs, transforms[0][0].degree
+        settings = self._degree, task.d, learner.gamma
+        self._small = min(runs[0].size, tails_of(task, learner).small_batch)
+        self._directions = np.array([run.teacher.signal for run in runs])[:, None]
+        self._signals = np.array([[each.signal for each in own] for own in transforms])
+        self._mean, self._activation = mean_gradient(*settings), SmoothedHermite(*settings)
+        self._shrinkage = replica_moment(task.d, learner.gamma, 1)
+        self._error = ReplicaError(runs, transforms) if learner.replicas else None
+
+    def __call__(self, theta: Array) -> Array:
+        shrink = math.sqrt(self._small / self._runs[0].size)
+        mean = self._signals * self._mean(np.vecdot(theta, self._directions))
+        gradient = self._small_sum(theta)
+        gradient *= shrink / self._small
+        gradient += (1 - shrink) * mean[..., None] * self._directions
+        if self._error:
+            gradient += self._error(theta)
+        return gradient
+
+    def _small_sum(self, theta: Array) -> Array:
+        """n₀ times ḡ on n₀ samples, drawn in the span of θ* and θ as `projected.py` explains."""
+        spanning = np.concatenate([self._directions, theta], axis=1)
+        q, rest = spanning.shape[1], spanning.shape[2] - spanning.shape[1]
+        triangle = _cholesky(spanning @ spanning.mT)
+        basis = np.linalg.inv(triangle) @ spanning
+        drawn = [self._draw(run, theta.shape[1:], rest) for run in self._runs]
+        u, spread, labels, white = (np.array(part) for part in zip(*drawn, strict=True))
+
+        excess = spread + np.einsum("rqn,rqn->rn", u, u)[:, None] - q
+        psi = self._activation(triangle[:, 1:].astype(np.float32) @ u, excess) * labels
+        weighted = (psi * np.sqrt(1 + spread / rest)).astype(float)
+        total = _cholesky(weighted @ weighted.mT) @ white
+        total += (psi @ u.mT - total @ basis.mT) @ basis
+        if self._degree == 1:
+            total -= self._shrinkage * labels.sum(axis=-1, keepdims=True) * theta
+        return total
+
+    def _draw(self, run: Batches, shape: tuple[int, ...], rest: int) -> tuple[Array, ...]:
+        """u, ρ² − (d − q), T(y), and white noise for the directions outside the span."""
+        rng = run.teacher.rng
+        u = normals((shape[0] + 1, self._small), rng)
+        labels = run.oracle.coefficient(self._degree, run.teacher.link(u[0], rng))
+        spread = centred_chi_square(rest)((1, self._small), rng)
+        return u, spread, np.atleast_2d(labels).astype(np.float32), normals(shape, rng)
+
+
+def _cholesky(matrices: Array) -> Array:
+    ridge = _RIDGE * np.diagonal(matrices, axis1=1, axis2=2) + 1e-300
+    return np.linalg.cholesky(matrices + ridge[:, None] * np.eye(matrices.shape[-1]))

@@ -1,0 +1,59 @@
+"""How small a batch can stand in for a large one, judged by the tails of ψ = T(y) h_p(x) [ours].
+
+The mean of n₀ values with kurtosis κ has an excess kurtosis near κ/n₀, and the scaled sampler keeps
+that at every n. At a random start T and the activation are nearly independent, so κ is a product.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from singleindex.methods.parts.interface import Learner
+from singleindex.methods.parts.oracle_kinds import typical_oracle
+from singleindex.model.arrays import Array
+from singleindex.model.hermite import normal_rule
+from singleindex.model.smoothing import SmoothedHermite
+from singleindex.model.task import Task
+from singleindex.theory.moments import chi_square_rule
+
+_EXCESS = 0.25
+_FEWEST, _MOST = 400, 20_000
+_HEAVY_LABELS = 10  # past this kurtosis, single large labels help a neuron to escape
+
+
+@dataclass(frozen=True)
+class Tails:
+    of_labels: float
+    of_activation: float
+
+    @property
+    def _wanted(self) -> float:
+        return self.of_labels * self.of_activation / _EXCESS
+
+    @property
+    def small_batch(self) -> int:
+        """n₀, in hundreds so that rounding does not move it."""
+        return 100 * math.ceil(np.clip(self._wanted, _FEWEST, _MOST) / 100)
+
+    @property
+    def heavy(self) -> bool:
+        return self.of_labels > _HEAVY_LABELS or self._wanted > _MOST
+
+
+def tails_of(task: Task, learner: Learner) -> Tails:
+    """For a typical T, if each run draws its own."""
+    degree, spectrum = learner.degree, task.spectrum
+    assert degree is not None
+    labels = typical_oracle(learner, spectrum).coefficient(degree, spectrum.y)
+    x, x_weight = normal_rule(2 * degree + 1)
+    rest, rest_weight = chi_square_rule(task.d - 1, degree + 1)
+    x, rest = (grid.ravel() for grid in np.meshgrid(x, rest, indexing="ij"))
+    activation = SmoothedHermite(degree, task.d, learner.gamma)(x, x**2 + rest - task.d)
+    weight = np.outer(x_weight, rest_weight).ravel()
+    return Tails(_kurtosis(labels, spectrum.weight), _kurtosis(activation, weight))
+
+
+def _kurtosis(values: Array, weight: Array) -> float:
+    squares = np.square(np.asarray(values, float) / np.abs(values).max())
+    return float(np.mean(squares**2 @ weight / (squares @ weight) ** 2))
