@@ -182,7 +182,7 @@ def _with_noise(clean: Channel, values: Array, noise: float, classes: int) -> Ch
     near = np.diff(values) < 10 * noise
     confused = values[np.append(near, False) | np.append(False, near)]
     lattice = np.unique(np.round((confused - values[0]) / step)[:, None] + offsets)
-    lattice = values[0] + step * lattice[:: len(lattice) // (4 * classes) + 1]
+    lattice = values[0] + step * lattice[:: len(lattice) // (2 * classes) + 1]
     between = (values[1:] / 2 + values[:-1] / 2)[np.diff(values) > noise]
     edges = np.union1d(lattice, between)
 

@@ -1,0 +1,215 @@
+"""Generalised approximate message passing on one table of n samples, told the link.
+
+With A = inputs/√d, the estimate a is the posterior mean of √d·θ*, and q = ‖a‖²/d is the squared
+alignment that it claims. Z(y | ω) is the law of y if x* ~ N(ω, 1 − q). A step is
+
+    ω = A a − (1 − q) g        g = ∂_ω ln Z(y | ω)        b = Aᵀg − a·Σ ∂_ω g/d
+    a = b/λ,    with the λ that makes q + 1/λ = 1, as θ* lies on the sphere
+
+At large d, q follows the state evolution of Barbier, Krzakala, Macris, Miolane and Zdeborová
+(2019). Three choices are for a finite d [ours]:
+
+- g, and the a in b, are running means, which damps the steps and keeps their fixed points.
+- During a search, q is held at 1/2 or less, or on many samples it would claim 1 at once.
+- From s* = 3, q = 0 is stable, and only a lucky start gets away. So q is held at 1/2 or more.
+
+Every start is searched, and the one whose labels are likeliest is followed to its fixed point.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from singleindex.errors import InputError, TooLarge
+from singleindex.methods.parts.gradient_method import rough_dense_batch
+from singleindex.methods.parts.interface import (
+    LINK,
+    Choices,
+    Estimates,
+    Learner,
+    Method,
+    Problem,
+    Workload,
+)
+from singleindex.model.arrays import Array, normalize, uniform_on_sphere
+from singleindex.model.bins import places
+from singleindex.model.channel import channel
+from singleindex.model.links import Link
+from singleindex.model.spectrum import Spectrum
+from singleindex.model.task import Task
+
+MAX_STARTS = 4096
+MAX_MESSAGES = 2**24
+"""Starts times samples, or times d: about 1 GB."""
+
+SEARCH_STEPS, FINAL_STEPS = 80, 120
+HELD = 0.5  # the q of the search
+DAMPING = 0.5  # the weight of the newest value in a running mean
+
+_LEAST = 1e-4  # a q that keeps a clear of underflow
+_SETTLED = 1e-4  # the root mean square of a step in a, under which it has converged
+_CLASSES, _WIDTHS = 128, 48  # of y, and of σ = √(1 − q)
+_REACH, _PER_UNIT = 6, 32  # of the grid of ω
+_OMEGA = np.linspace(-_REACH, _REACH, 2 * _REACH * _PER_UNIT + 1)
+_OUTLIERS = 1e-4  # the chance given to a label that has nothing to do with x*
+_JUDGING = 0.4  # the σ at which starts are compared
+
+
+@dataclass(frozen=True, eq=False)
+class Messages:
+    """All that the method is told: ln Z and its derivatives, on grids of σ and ω."""
+
+    edges: Array  # of the classes of y
+    tangents: Array  # (σ, class, ω, 2): the intercept and the slope of g
+    log_evidence: Array  # (class, ω), at the σ for judging
+    needs_luck: bool
+
+    def score(self, classes: Array, omega: Array, variance: Array) -> tuple[Array, Array]:
+        """g and ∂_ω g as (start, n), from classes (n,), ω (start, n) and 1 − q (start, 1)."""
+        width = np.rint(_WIDTHS * np.sqrt(variance.clip(0))).clip(1, _WIDTHS).astype(np.intp) - 1
+        omega = omega.clip(-_REACH, _REACH)
+        index = _nearest(omega)
+        index += classes * len(_OMEGA)
+        index += width * self.log_evidence.size
+        tangent = self.tangents.reshape(-1, 2).take(index, axis=0)
+        return tangent[..., 0] + tangent[..., 1] * omega, tangent[..., 1]
+
+    def log_likelihood(self, classes: Array, x: Array) -> Array:
+        """Of all labels, for each row of x (start, n): the inputs along a unit direction."""
+        omega = (x * (1 - _JUDGING**2) ** 0.5).clip(-_REACH, _REACH)
+        return self.log_evidence[classes, _nearest(omega)].sum(axis=1)
+
+
+def _nearest(omega: Array) -> Array:
+    return (omega * _PER_UNIT + (_REACH * _PER_UNIT + 0.5)).astype(np.intp)
+
+
+@lru_cache(maxsize=4)
+def messages(link: Link, exponent: int) -> Messages:
+    """The tables for a link with that generative exponent."""
+    law = channel(link, _CLASSES)
+    outliers = _OUTLIERS * law.evidence(np.zeros(1), 1.0)[0, 0] + 1e-15  # Φ is good to 10⁻¹⁶
+    tangents = np.empty((_WIDTHS, len(outliers), len(_OMEGA), 2), dtype=np.float32)
+    for width, table in enumerate(tangents, 1):
+        mass, first, second = law.evidence(_OMEGA, max(width / _WIDTHS, 1 / _PER_UNIT))
+        score = first / (mass + outliers)
+        slope = second / (mass + outliers) - score**2
+        table[..., 0], table[..., 1] = score.T - slope.T * _OMEGA, slope.T
+    log_evidence = np.log(law.evidence(_OMEGA, _JUDGING)[0] + outliers).T
+    return Messages(law.edges, tangents, log_evidence, exponent > 2)
+
+
+State = tuple[Array, Array, Array]
+"""For each start: a (start, d), its running mean, and that of g (start, n)."""
+
+
+def step(state: State, table: Array, classes: Array, told: Messages, most: float) -> State:
+    """One step of every start, for A = `table` (n, d), with q held at `most` or less.
+
+    Holding q scales the whole state, as a is linear in g.
+    """
+    estimate, mean, score = state
+    variance = 1 - _claimed(estimate)
+    newest, slope = told.score(classes, estimate @ table.T - variance * score, variance)
+    score = score + DAMPING * (newest - score)
+    mean = mean + DAMPING * (estimate - mean)
+    field = score @ table - mean * slope.sum(axis=1, keepdims=True) / table.shape[1]
+    estimate = field / (0.5 + np.sqrt(0.25 + _claimed(field)))
+    claimed = _claimed(estimate).clip(1e-20)
+    scale = np.sqrt(claimed.clip(HELD if told.needs_luck else _LEAST, most) / claimed)
+    return scale * estimate, scale * mean, scale * score
+
+
+def _claimed(estimate: Array) -> Array:
+    return np.vecdot(estimate, estimate)[:, None] / estimate.shape[1]
+
+
+def gamp(z: Array, y: Array, told: Messages, starts: Array) -> Array:
+    """A unit estimate (d,) of θ*, from inputs z (n, d), labels y (n,) and unit starts (start, d).
+
+    >>> from singleindex.model.links import make_link
+    >>> rng = np.random.default_rng(0)
+    >>> z, starts = rng.standard_normal((100, 20)), uniform_on_sphere((4, 20), rng)
+    >>> theta = gamp(z, z[:, 0] ** 2, messages(make_link("x**2"), 2), starts)
+    >>> round(abs(float(theta[0])), 3)
+    1.0
+    """
+    dimension, classes = z.shape[1], places(told.edges, y).astype(np.intp)
+    table = z / dimension**0.5
+    first = ((HELD * dimension) ** 0.5 * starts).astype(z.dtype)
+    state = first, np.zeros_like(first), np.zeros((len(starts), len(y)), dtype=z.dtype)
+    for _ in range(SEARCH_STEPS):
+        state = step(state, table, classes, told, HELD)
+
+    best = told.log_likelihood(classes, normalize(state[0]) @ z.T).argmax(keepdims=True)
+    state = state[0][best], state[1][best], state[2][best]
+    for _ in range(FINAL_STEPS):
+        state = step(state, table, classes, told, 1.0)
+        if _claimed(state[0] - state[1]).item() < _SETTLED**2:
+            break
+    return normalize(state[0][0]) if state[0].any() else starts[0]  # the labels may say nothing
+
+
+class MessagePassing(Method):
+    """One start is the default: it is the algorithm that the state evolution describes."""
+
+    label = "message passing (GAMP)"
+    largest_dimension = 4096  # it holds a table of some d² numbers
+
+    @property
+    def options(self) -> Mapping[str, Any]:
+        return {"starts": 1}
+
+    def run(self, problem: Problem, *args: Any, **options: Any) -> Estimates:
+        (told,), count = args, options["starts"]
+        if count * problem.n > MAX_MESSAGES:
+            raise TooLarge(f"starts × n is past the limit of {MAX_MESSAGES:,}")
+        z, y = problem.sample(problem.n)
+        return gamp(z, y, told, uniform_on_sphere((count, problem.d), problem.rng))
+
+    def briefing(self, task: Task) -> tuple[Any, ...]:
+        return (messages(task.make_link(), task.s),)
+
+    def told(self, learner: Learner) -> str:
+        return LINK
+
+    def polynomial_time(self, learner: Learner) -> bool:
+        """Many starts stand for a search whose length must grow exponentially with d."""
+        return _starts(learner) == 1
+
+    def work_out(self, choose: Choices, task: Task) -> dict[str, Any]:
+        starts = choose.given.get("option_starts", 1)
+        whole = isinstance(starts, Integral) and not isinstance(starts, bool)
+        if not (whole and 1 <= starts <= MAX_STARTS):
+            raise InputError(
+                f"starts must be a whole number from 1 to {MAX_STARTS:,}, not {starts!r}"
+            )
+        return {}
+
+    def default_budget(self, task: Task, learner: Learner) -> int:
+        return round(min(1000 * _rough_batch(task, learner), 10**7) + 10**6 / _starts(learner))
+
+    def rate(self, spectrum: Spectrum, of_oracle: float | None) -> float | None:
+        return 1.0 if spectrum.generative <= 2 else None
+
+    def cost(self, task: Task, learner: Learner, runs: int) -> Workload:
+        d, starts, batch = task.d, _starts(learner), _rough_batch(task, learner)
+        steps = SEARCH_STEPS + FINAL_STEPS
+        per_sample = SEARCH_STEPS * starts * (10 + 0.05 * d) + steps * (10 + 0.3 * d)
+        return Workload(batch, per_sample, steps * 7e4, 5e7 + 4 * batch * (8 * d + 60 * starts))
+
+
+def _starts(learner: Learner) -> int:
+    return dict(learner.options)["starts"]
+
+
+def _rough_batch(task: Task, learner: Learner) -> float:
+    batch = rough_dense_batch(task.s, task.d, True) / task.spectrum.lambda2[task.s]
+    return 1.5 * batch / (_starts(learner) ** 0.15 if task.s > 2 else 1)
+
+
+METHOD = MessagePassing()
