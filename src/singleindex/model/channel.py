@@ -22,7 +22,7 @@ from singleindex.model.draws import generator
 from singleindex.model.links import Link
 from singleindex.model.probing import labels
 
-Function = Callable[[Array], Array]
+Function = Callable[..., Array]
 Sparse = Any  # a scipy.sparse.csr_array
 
 _REACH = 7.0  # of x*
@@ -135,7 +135,7 @@ def _followed(
     while classes >= _FEWEST_CLASSES:
         edges, values = _classify(x, y, classes)
         place = edges.searchsorted(y)
-        (before,) = np.diff(place).any(axis=0).nonzero()
+        before = np.flatnonzero(np.diff(place).any(axis=0))
         if len(before) <= most:
             break
         classes //= 2
