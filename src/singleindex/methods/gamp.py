@@ -145,7 +145,7 @@ def gamp(z: Array, y: Array, told: Messages, starts: Array) -> Array:
     for _ in range(SEARCH_STEPS):
         state = step(state, table, classes, told, HELD)
 
-    best = told.log_likelihood(classes, normalize(state[0]) @ z.T).argmax(keepdims=True)
+    best = told.log_likelihood(classes, normalize(state[0]) @ z.T).argmax(axis=0, keepdims=True)
     state = state[0][best], state[1][best], state[2][best]
     for _ in range(FINAL_STEPS):
         state = step(state, table, classes, told, 1.0)
@@ -191,7 +191,8 @@ class MessagePassing(Method):
         return {}
 
     def default_budget(self, task: Task, learner: Learner) -> int:
-        return round(min(1000 * _rough_batch(task, learner), 10**7) + 10**6 / _starts(learner))
+        """Small, as a sample is used at every step of every start."""
+        return round(2e6 / _starts(learner) ** 0.5) + 500 * task.d
 
     def rate(self, spectrum: Spectrum, of_oracle: float | None) -> float | None:
         return 1.0 if spectrum.generative <= 2 else None
@@ -209,7 +210,7 @@ def _starts(learner: Learner) -> int:
 
 def _rough_batch(task: Task, learner: Learner) -> float:
     batch = rough_dense_batch(task.s, task.d, True) / task.spectrum.lambda2[task.s]
-    return 1.5 * batch / (_starts(learner) ** 0.15 if task.s > 2 else 1)
+    return batch * (0.7 / _starts(learner) ** 0.15 if task.s > 2 else 1.3)
 
 
 METHOD = MessagePassing()
