@@ -46,7 +46,7 @@ class Results:
         tradeoff: total samples against CPU time.
         """
         if not isinstance(what, str):
-            what, ax = "totals", what or ax
+            return self.plot("totals", ax if what is None else what)
         if what not in _PLOTS:
             raise unknown("plot", what, _PLOTS)
         if ax is None:

@@ -1,13 +1,14 @@
 """Tables of format 2, given the columns and the tables that format 3 added."""
 
 import math
+from collections.abc import Mapping
 
 import pandas as pd
 
 from singleindex.analysis import columns
 from singleindex.experiments.cell import LATER_DEFAULTS
 
-_COLUMNS = {
+_COLUMNS: dict[str, Mapping[str, object]] = {
     "thresholds": LATER_DEFAULTS
     | {"diverged_runs": 0, "limit_theory": math.nan, "polynomial_time": True},
     "slopes": dict.fromkeys(columns.SLOPE_TOTAL, math.nan),

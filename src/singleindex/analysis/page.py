@@ -74,7 +74,7 @@ def page(tables: Tables, captions: Mapping[str, str]) -> str:
         table(["Total samples", "Ratio (95%)", "Basis"], ratios),
         *["## Figures\n"] * bool(captions),
         *(
-            f"### {escaped(name)}\n\n![{name}](../figures/{name}.png)\n\n{escaped(caption.strip())}\n"
+            f"### {name}\n\n![{name}](../figures/{name}.png)\n\n{escaped(caption.strip())}\n"
             for name, caption in captions.items()
         ),
     ]

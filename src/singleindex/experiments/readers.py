@@ -138,7 +138,8 @@ def spelled(typed: str) -> bool | int | float | str | None:
 def options(value: object) -> dict[str, list[Any]]:
     """For each option of a method, its distinct values. A command gives `beta=0.9,rule=adam`."""
     if isinstance(value, str) and all("=" in pair for pair in value.split(",")):
-        value = dict(map(str.strip, pair.split("=", 1)) for pair in value.split(","))
+        pairs = (pair.partition("=") for pair in value.split(","))
+        value = {name: item.strip() for name, _, item in pairs}
     if not isinstance(value, Mapping):
         raise InputError(f"expected the form {{beta: 0.9}}, but got {reprlib.repr(value)}")
     return {

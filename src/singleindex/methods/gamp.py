@@ -25,7 +25,7 @@ from typing import Any
 import numpy as np
 
 from singleindex.errors import InputError, TooLarge
-from singleindex.methods.parts.gradient_method import rough_dense_batch
+from singleindex.methods.parts.dense import rough_dense_batch
 from singleindex.methods.parts.interface import (
     LINK,
     Choices,
