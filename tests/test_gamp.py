@@ -1,6 +1,7 @@
 """Message passing, against its state evolution and a plain version of itself."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -136,6 +137,12 @@ def test_it_gives_a_unit_vector_on_labels_that_the_link_cannot_give(name, s):
         with np.errstate(all="raise", under="ignore"):
             theta = gamp.gamp(z, 1e30 * rng.standard_normal(n), told, starts)
         assert np.linalg.norm(theta) == pytest.approx(1, abs=1e-5)
+
+
+def test_it_keeps_its_start_if_the_labels_say_nothing(wedge3):
+    z, y, told, starts = wedge3
+    silent = replace(told, tangents=0 * told.tangents)
+    assert np.array_equal(gamp.gamp(z, y, silent, starts), starts[0])
 
 
 @pytest.mark.parametrize("starts", [0, 2.5, 4097, "many", True])

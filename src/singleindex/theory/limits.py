@@ -167,10 +167,12 @@ def _fisher(law: Channel, odds: float) -> float:
 
 def _doubt(link: Link, fine: list[float], coarse: list[float]) -> str | None:
     names = ("the limit for any learner", "the limit for message passing")
+    # A sampled link may hide exact equations, which more classes uncover only slowly.
+    tolerance = _TOLERANCE / 2 if link.random and not link.branches else _TOLERANCE
     reasons = [
         f"{name} is in doubt: it is {value:.3g}, but {rough:.3g} with half as many classes of y"
         for name, value, rough in zip(names, fine, coarse, strict=True)
-        if not math.isclose(value, rough, rel_tol=_TOLERANCE)
+        if not math.isclose(value, rough, rel_tol=tolerance)
     ]
     exponents = spectrum(link).doubt
     if exponents and "generative" in exponents:
