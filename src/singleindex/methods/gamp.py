@@ -51,6 +51,7 @@ HELD = 0.5  # the q of the search
 DAMPING = 0.5  # the weight of the newest value in a running mean
 
 _LEAST = 1e-4  # a q that keeps a clear of underflow
+_VANISHED = 1e-20  # a q that no scaling should bring back, as the means would overflow
 _SETTLED = 1e-4  # the root mean square of a step in a, under which it has converged
 _CLASSES, _WIDTHS = 128, 48  # of y, and of σ = √(1 − q)
 _REACH, _PER_UNIT = 6, 32  # of the grid of ω
@@ -119,8 +120,9 @@ def step(state: State, table: Array, classes: Array, told: Messages, most: float
     mean = mean + DAMPING * (estimate - mean)
     field = score @ table - mean * slope.sum(axis=1, keepdims=True) / table.shape[1]
     estimate = field / (0.5 + np.sqrt(0.25 + _claimed(field)))
-    claimed = _claimed(estimate).clip(1e-20)
-    scale = np.sqrt(claimed.clip(HELD if told.needs_luck else _LEAST, most) / claimed)
+    claimed = _claimed(estimate)
+    held = claimed.clip(HELD if told.needs_luck else _LEAST, most)
+    scale = np.sqrt(np.divide(held, claimed, out=np.ones_like(held), where=claimed > _VANISHED))
     return scale * estimate, scale * mean, scale * score
 
 
