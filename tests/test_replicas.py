@@ -6,6 +6,7 @@ from helpers import assert_same_mean
 
 from singleindex import InputError, measure, predict, train
 from singleindex.experiments.measuring import train_runs
+from singleindex.experiments.predictions import expected_slope
 from singleindex.experiments.sweeps import single_cell
 from singleindex.model.arrays import normalize, uniform_on_sphere
 from singleindex.model.draws import generator
@@ -45,7 +46,9 @@ def test_both_fast_samplers_have_the_moments_of_literal_replicas(s):
         assert_same_two_moments(literal, gradients(1500, **settings, sampler=sampler))
 
 
-@pytest.mark.parametrize("settings", [{"s": 2}, {"s": 3}, {"s": 3, "perturb": False, "gamma": None}])
+@pytest.mark.parametrize(
+    "settings", [{"s": 2}, {"s": 3}, {"s": 3, "perturb": False, "gamma": None}]
+)
 def test_a_scaled_batch_has_the_moments_of_a_whole_one(settings):
     draws = [
         gradients(1000, 5000, **settings, oracle=shifted, sampler=sampler)
@@ -74,7 +77,9 @@ def test_the_luck_has_its_variance_at_every_degree(p, rng):
 
 @pytest.mark.parametrize("oracle", ["modified_loss", "agnostic", "random_loss"])
 def test_runs_taken_together_are_the_runs_taken_alone(oracle):
-    cell = single_cell({"s": 3, "d": 20, "steps": 4, "replicas": 9, "sampler": "scaled", "oracle": oracle})
+    cell = single_cell(
+        {"s": 3, "d": 20, "steps": 4, "replicas": 9, "sampler": "scaled", "oracle": oracle}
+    )
     streams = generator(cell.stream(9000, 2)), generator(cell.stream(9000, 2, "method"))
     alone = run_once(cell.method, cell.task, cell.learner, 9000, streams, lambda: None)
     together = train_runs(cell, 9000, range(3))[2]
@@ -106,12 +111,16 @@ def test_few_replicas_cost_what_the_theory_says():
     assert result["n_star"].item() == pytest.approx(expected, rel=0.3)
 
 
-def test_a_fixed_number_of_replicas_has_the_unperturbed_rate_at_large_d():
+def test_a_fixed_number_of_replicas_loses_the_rate_at_large_d():
     def slope(replicas):
         low, high = (predict(s=4, d=d, replicas=replicas, steps=40) for d in (10**6, 10**7))
         return np.log10(high / low)
 
-    assert (slope(None), slope(500)) == pytest.approx((2, 3), abs=0.1)
+    declared = [
+        expected_slope(single_cell({"s": 4, "d": 64, "replicas": n}), "d") for n in (None, 500)
+    ]
+    assert declared == [2, 3.5]
+    assert [slope(None), slope(500)] == pytest.approx(declared, abs=0.1)
 
 
 def test_replicas_are_literal_unless_a_sampler_is_named():

@@ -42,12 +42,11 @@ def expected_slope(cell: Cell, axis: str) -> float | None:
     if method.predictable and not cell.learner.reuses_batch:
         content, perturb = diagnosis(cell), cell.learner.perturb
         if not cell.task.k:
-            # A number of replicas that stays fixed is none at all, at large enough d.
-            grows = cell.learner.replicas in (
-                None,
-                rates.papers_replicas(cell.task.s, cell.task.d, None),
-            )
-            of_oracle = content.exponent(perturb and grows)
+            # Replicas that do not grow with d leave noise of degree 0 behind, at large d.
+            papers = rates.papers_replicas(cell.task.s, cell.task.d, None)
+            if cell.learner.replicas not in (None, papers):
+                content = replace(content, sizes=np.ones(1))
+            of_oracle = content.exponent(perturb)
         elif perturb and content.signal_degree == content.lowest_degree + 1:
             of_oracle = content.signal_degree if axis == "k" else 0
     return method.rate(cell.task.spectrum, of_oracle)

@@ -1,6 +1,6 @@
 """What every sampler is given."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +8,7 @@ import numpy as np
 from singleindex.methods.parts.interface import Learner
 from singleindex.methods.parts.oracle_kinds import oracle_kind
 from singleindex.methods.parts.oracles import HermiteOracle, Oracle
+from singleindex.model.arrays import Array
 from singleindex.model.task import Task
 from singleindex.simulation.teacher import Teacher
 from singleindex.theory.moments import Transform
@@ -22,6 +23,7 @@ class Batches:
     size: int
     teacher: Teacher
     oracle: Oracle
+    neurons: int
 
 
 def transforms_of(runs: Sequence[Batches]) -> list[list[Transform]]:
@@ -36,3 +38,10 @@ def transforms_of(runs: Sequence[Batches]) -> list[list[Transform]]:
     if oracle_kind(learner.oracle, learner.folder).mixing:
         return [analysed(run.oracle) for run in runs]
     return [analysed(runs[0].oracle)] * len(runs)
+
+
+def in_blocks(draw: Callable[[int], Sequence[Array]], numbers: int) -> Iterator[tuple[Array, ...]]:
+    """Endless steps' draws. `draw(count)` gives several steps' at once, as a call costs more than
+    one step's `numbers` do."""
+    while True:
+        yield from zip(*draw(min(max(2**17 // numbers, 1), 8)), strict=True)

@@ -5,8 +5,8 @@ the closed form plus these has the mean and the covariance of literal replicas.
 """
 
 import math
-from collections.abc import Sequence
-from functools import lru_cache
+from collections.abc import Iterator, Sequence
+from functools import lru_cache, partial
 
 import numpy as np
 from scipy import special
@@ -14,7 +14,7 @@ from scipy import special
 from singleindex.methods.parts.gradients import chunks
 from singleindex.model.arrays import Array
 from singleindex.model.draws import Law, normals
-from singleindex.simulation.batches import Batches
+from singleindex.simulation.batches import Batches, in_blocks
 from singleindex.theory.moments import Transform, mean_gradient, plane_factor
 from singleindex.theory.replicas import Interaction
 
@@ -29,11 +29,19 @@ class ReplicaError:
         assert learner.gamma and learner.replicas
         self._count, self._batch_size = learner.replicas, runs[0].size
         self._degree = transforms[0][0].degree
-        self._rngs = [run.teacher.rng for run in runs]
         self._directions = np.array([run.teacher.signal for run in runs])[:, None]
         self._signals = np.array([[each.signal for each in own] for own in transforms])
         self._mean = mean_gradient(self._degree, d, learner.gamma)
-        self._laws = _laws(d, learner.gamma)
+        neurons, laws = runs[0].neurons, _laws(d, learner.gamma)
+        self._piece = min(self._count, max(1, _NUMBERS // neurons))
+        self._replicas = [
+            in_blocks(
+                partial(_replicas, laws, (neurons, self._piece), run.teacher.rng),
+                neurons * self._piece,
+            )
+            for run in runs
+        ]
+        self._white = [in_blocks(partial(_white, run), neurons * d) for run in runs]
         series = [Interaction.of(own, d, learner.gamma).series for own in transforms]
         self._interaction = Interaction(np.stack(series, axis=1))
 
@@ -41,11 +49,11 @@ class ReplicaError:
         """What to add to the closed form's ḡ at θ (run, M, d)."""
         m = np.vecdot(theta, self._directions).clip(-1, 1)
         across = np.sqrt(1 - m**2).clip(1e-6)  # θ* = mθ + across·e
-        powers = np.array([self._power(*run) for run in zip(m, self._rngs, strict=True)])
+        powers = np.array([self._power(*run) for run in zip(m, self._replicas, strict=True)])
         luck = self._signals * (math.sqrt(self._degree + 1) * powers - self._mean(m))
 
         # White noise, whose two coordinates in the plane are then given their own covariance.
-        noise = np.array([normals(theta.shape[1:], rng) for rng in self._rngs], dtype=float)
+        noise = np.array([next(draws)[0] for draws in self._white], dtype=float)
         *plane, other = self._interaction.at(m[..., None])[..., 0] / self._batch_size / self._count
         (e_e, theta_e, theta_theta), white = plane_factor(*plane), np.sqrt(other.clip(0))
         on_theta = np.vecdot(noise, theta)
@@ -57,14 +65,25 @@ class ReplicaError:
         noise += (to_e + luck)[..., None] * self._directions
         return noise
 
-    def _power(self, m: Array, rng: np.random.Generator) -> Array:
-        """Each neuron's mean of ⟨w,θ*⟩^p, where ⟨w,θ*⟩ = a m + √((1 − a²)(1 − m²)) τ."""
-        total, along = np.zeros(len(m)), m[:, None].astype(np.float32)
-        for count in chunks(self._count, max(1, _NUMBERS // len(m))):
-            a, tau = (law((len(m), count), rng) for law in self._laws)
-            cosine = a * along + tau * np.sqrt((1 - a * a) * (1 - along * along))
-            total += math.prod([cosine] * self._degree, start=np.ones_like(a)).sum(axis=1)
+    def _power(self, m: Array, replicas: Iterator[tuple[Array, ...]]) -> Array:
+        """Each neuron's mean of ⟨w,θ*⟩^p, where ⟨w,θ*⟩ = m⟨w,θ⟩ + √(1 − m²)⟨w,e⟩."""
+        total, weights = np.zeros(len(m)), np.array([m, np.sqrt(1 - m**2)], np.float32).T[:, None]
+        for count in chunks(self._count, self._piece):
+            cosine = (weights @ next(replicas)[0][..., :count])[:, 0]
+            total += math.prod([cosine] * self._degree, start=np.ones_like(cosine)).sum(axis=1)
         return total / self._count
+
+
+def _replicas(
+    laws: tuple[Law, Law], shape: tuple[int, int], rng: np.random.Generator, steps: int
+) -> list[Array]:
+    """⟨w,θ⟩ = a and ⟨w,e⟩ = √(1 − a²)·τ, as (steps, M, 2, replicas)."""
+    a, tau = (law((steps, *shape), rng) for law in laws)
+    return [np.stack([a, tau * np.sqrt(1 - a * a)], axis=2)]
+
+
+def _white(run: Batches, steps: int) -> list[Array]:
+    return [normals((steps, run.neurons, run.task.d), run.teacher.rng)]
 
 
 @lru_cache(maxsize=4)

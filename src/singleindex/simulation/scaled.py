@@ -8,6 +8,7 @@ are those of the small batch, so it suits light tails. It is no evidence for the
 
 import math
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from singleindex.methods.parts.gradients import Gradient
 from singleindex.model.arrays import Array
 from singleindex.model.draws import centred_chi_square, normals
 from singleindex.model.smoothing import SmoothedHermite, replica_moment
-from singleindex.simulation.batches import Batches, transforms_of
+from singleindex.simulation.batches import Batches, in_blocks, transforms_of
 from singleindex.simulation.replicas import ReplicaError
 from singleindex.theory.moments import mean_gradient
 from singleindex.theory.tails import tails_of
@@ -41,6 +42,8 @@ class Scaled:
         self._mean, self._activation = mean_gradient(*settings), SmoothedHermite(*settings)
         self._shrinkage = replica_moment(task.d, learner.gamma, 1)
         self._error = ReplicaError(runs, transforms) if learner.replicas else None
+        numbers = runs[0].neurons * (self._small + task.d)
+        self._draws = [in_blocks(partial(self._draw, run), numbers) for run in runs]
 
     def __call__(self, theta: Array) -> Array:
         shrink = math.sqrt(self._small / self._runs[0].size)
@@ -58,8 +61,7 @@ class Scaled:
         q, rest = spanning.shape[1], spanning.shape[2] - spanning.shape[1]
         triangle = _cholesky(spanning @ spanning.mT)
         basis = np.linalg.inv(triangle) @ spanning
-        drawn = [self._draw(run, theta.shape[1:], rest) for run in self._runs]
-        u, spread, labels, white = (np.array(part) for part in zip(*drawn, strict=True))
+        u, spread, labels, white = map(np.array, zip(*map(next, self._draws), strict=True))
 
         excess = spread + np.einsum("rqn,rqn->rn", u, u)[:, None] - q
         psi = self._activation(triangle[:, 1:].astype(np.float32) @ u, excess) * labels
@@ -70,13 +72,14 @@ class Scaled:
             total -= self._shrinkage * labels.sum(axis=-1, keepdims=True) * theta
         return total
 
-    def _draw(self, run: Batches, shape: tuple[int, ...], rest: int) -> tuple[Array, ...]:
+    def _draw(self, run: Batches, steps: int) -> tuple[Array, ...]:
         """u, ρ² − (d − q), T(y), and white noise for the directions outside the span."""
-        rng = run.teacher.rng
-        u = normals((shape[0] + 1, self._small), rng)
-        labels = run.oracle.coefficient(self._degree, run.teacher.link(u[0], rng))
-        spread = centred_chi_square(rest)((1, self._small), rng)
-        return u, spread, np.atleast_2d(labels).astype(np.float32), normals(shape, rng)
+        rng, d, q, n = run.teacher.rng, run.task.d, run.neurons + 1, self._small
+        u = normals((steps, q, n), rng)
+        labels = run.oracle.coefficient(self._degree, run.teacher.link(u[:, 0].ravel(), rng))
+        labels = labels.astype(np.float32).reshape(-1, steps, n).swapaxes(0, 1)
+        spread = centred_chi_square(d - q)((steps, 1, n), rng)
+        return u, spread, labels, normals((steps, run.neurons, d), rng)
 
 
 def _cholesky(matrices: Array) -> Array:

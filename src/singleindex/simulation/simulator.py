@@ -99,7 +99,7 @@ class Simulator:
     def batches(self, neurons: int) -> Batches:
         task, learner = self._task, self._learner
         oracle = make_oracle(learner, task.spectrum, neurons, self._labels, self.teacher.rng)
-        return Batches(task, learner, self._batch_size, self.teacher, oracle)
+        return Batches(task, learner, self._batch_size, self.teacher, oracle, neurons)
 
     def _algorithm(self, neurons: int, anchored: bool | None) -> Algorithm:
         """Left unsaid, it is anchored where it can be: with a sparsity, and d neurons."""
