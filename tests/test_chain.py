@@ -111,12 +111,12 @@ def test_a_mixture_succeeds_as_its_parts_do():
 def test_the_lattice_stands_for_normal_coefficients(rng):
     _, spectrum = analysed("poster")
     features = cosine_features(spectrum)
-    lattice = Transform.mixture(features, 3, spectrum)
+    lattice = Transform.mixture(features, True, 3, spectrum)
     drawn = [Transform.of(c @ features, 3, spectrum) for c in rng.standard_normal((1024, 4))]
     assert all(transform.high_pass for transform in lattice)
     assert sum(transform.signal for transform in lattice) == 0
     assert predicted(lattice, 64) == pytest.approx(predicted(drawn, 64), rel=0.15)
-    assert not Transform.mixture(features, 2, spectrum)[0].high_pass
+    assert not Transform.mixture(features, True, 2, spectrum)[0].high_pass
 
 
 @pytest.mark.parametrize(

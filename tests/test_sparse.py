@@ -5,7 +5,7 @@ import pytest
 from helpers import assert_same_mean
 
 from singleindex import train
-from singleindex.methods.parts import sparse
+from singleindex.methods.parts import anchored, sparse
 from singleindex.methods.parts.oracles import HermiteOracle
 from singleindex.methods.parts.perturbation import Replicas
 from singleindex.model.arrays import normalize
@@ -23,9 +23,9 @@ def test_closed_form_is_the_limit_of_weighted_replicas(degree, k, steps, rng):
     d, oracle = 6, HermiteOracle(lambda y: y, degree)
     gamma = k**-0.5 if k > 1 else 0.8
     theta, z, y = neurons_after(steps, d, k, rng), normals((6, d), rng), 1 + rng.random(6)
-    replicas = Replicas(oracle, gamma, 1000, partial(sparse.anchored_directions, k), degree)
+    replicas = Replicas(oracle, gamma, 1000, partial(anchored.anchored_directions, k), degree)
     literal = [replicas.around(theta, rng) for _ in range(60)]
-    response, mean = sparse.SparseClosedForm(oracle, gamma, k).around(theta, rng)
+    response, mean = anchored.SparseClosedForm(oracle, gamma, k).around(theta, rng)
     assert_same_mean([respond(z, y) for respond, _ in literal], [response(z, y)])
     if degree == 1:
         assert_same_mean([w for _, w in literal], [mean])
@@ -34,10 +34,10 @@ def test_closed_form_is_the_limit_of_weighted_replicas(degree, k, steps, rng):
 @pytest.mark.parametrize("steps", [0, 1, 3])
 def test_structured_products_are_the_dense_ones(steps, rng):
     theta, z, support = neurons_after(steps, 12, 3, rng), normals((9, 12), rng), np.array([0, 4, 7])
-    assert np.allclose(sparse.SparseNeurons(theta).forward(z), z @ theta.T, atol=1e-5)
+    assert np.allclose(anchored.SparseNeurons(theta).forward(z), z @ theta.T, atol=1e-5)
     top = [{i for i in np.argsort(-np.abs(row))[:3] if row[i]} for row in theta]
     expected = [len(entries & set(support)) / 3 for entries in top]
-    assert np.allclose(sparse.support_found(theta, support), expected)
+    assert np.allclose(anchored.support_found(theta, support), expected)
 
 
 def test_every_neuron_follows_the_strongest_projected_gradient():
