@@ -10,7 +10,7 @@ import pytest
 from helpers import ROOT
 
 from singleindex.cli import main
-from singleindex.estimation import cells, files
+from singleindex.commands import cells, files
 
 _rng = np.random.default_rng(0)
 TABLE = pd.DataFrame(_rng.standard_normal((150, 3)).round(4), columns=["a", "b", "c"])

@@ -28,6 +28,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def fit(**parsed: Any) -> None:
     """Find the direction in a table's columns on which a target depends."""
-    from singleindex.estimation.report import fit_file
+    from singleindex.commands.report import fit_file
 
     fit_file(**parsed)

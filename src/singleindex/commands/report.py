@@ -11,8 +11,9 @@ import numpy as np
 import pandas as pd
 
 from singleindex.errors import InputError
-from singleindex.estimation import cells, checks, files, picture
-from singleindex.estimation.scoring import held_out_r2, linear_model
+from singleindex.commands import cells, files, picture
+from singleindex.estimation import checks
+from singleindex.commands.scoring import held_out_r2, linear_model
 from singleindex.estimator import SingleIndexRegressor
 
 
