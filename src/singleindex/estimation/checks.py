@@ -2,13 +2,16 @@
 
 from collections.abc import Sequence
 from numbers import Integral
+from typing import Literal
 
 import numpy as np
 
 from singleindex.errors import InputError
-from singleindex.estimation.columns import varying_columns
+from singleindex.estimation.columns import effective_rows, varying_columns
 from singleindex.methods.parts.sparse import MAX_CLOSED_FORM_DEGREE
 from singleindex.model.arrays import Array
+
+Sparsity = int | Literal["auto"] | None
 
 MIN_ROWS = 10
 DEFAULT_DEGREE = 4
@@ -17,6 +20,7 @@ MAX_COLUMNS = 2_000
 MAX_SPARSE_COLUMNS = 10_000
 MAX_SPARSITY = 100
 MAX_CELLS = 10**9
+MAX_COUNTED_ROWS = 10**7
 _LARGEST = 1e150  # its square is still a number
 
 
@@ -25,10 +29,11 @@ def check_settings(max_degree: object, sparsity: object) -> None:
         is_whole = isinstance(value, Integral) and not isinstance(value, bool)
         return is_whole and value in range(1, highest + 1)
 
-    if sparsity is not None and not whole(sparsity, MAX_SPARSITY):
+    automatic = isinstance(sparsity, str) and sparsity == "auto"
+    if sparsity is not None and not automatic and not whole(sparsity, MAX_SPARSITY):
         raise InputError(
-            f"sparsity must be a whole number from 1 to {MAX_SPARSITY}, not {sparsity!r}; "
-            "leave it out to use every column"
+            f"sparsity must be a whole number from 1 to {MAX_SPARSITY} or 'auto', "
+            f"not {sparsity!r}; leave it out to use every column"
         )
     highest, case = (MAX_CLOSED_FORM_DEGREE + 1, " with sparsity") if sparsity else (MAX_DEGREE, "")
     if not whole(max_degree, highest):
@@ -37,7 +42,7 @@ def check_settings(max_degree: object, sparsity: object) -> None:
         )
 
 
-def check_size(rows: int, columns: int, sparsity: int | None) -> None:
+def check_size(rows: int, columns: int, sparsity: Sparsity) -> None:
     if rows < MIN_ROWS:
         raise InputError(f"too few rows: got {rows} sample(s), and a fit needs {MIN_ROWS} or more")
     if columns > MAX_SPARSE_COLUMNS:
@@ -49,19 +54,44 @@ def check_size(rows: int, columns: int, sparsity: int | None) -> None:
             f"{rows:,} rows of {columns:,} columns are past the limit of {MAX_CELLS:,} cells; "
             "fit on a sample of the rows"
         )
+    if sparsity == "auto":
+        return
     if sparsity is not None and sparsity < columns:
         if 2 * sparsity > rows:
             raise InputError(f"{rows} rows are too few for sparsity {sparsity}; lower it")
-    elif columns >= rows:
-        raise InputError(
-            f"{columns:,} columns need more than {rows:,} rows; "
-            "set sparsity to how many columns may matter, or use fewer"
-        )
     elif columns > MAX_COLUMNS:
         raise InputError(
             f"{columns:,} columns are past the limit of {MAX_COLUMNS:,}; "
             "set sparsity to how many columns may matter, or use fewer"
         )
+
+
+def are_counts(weights: Array) -> bool:
+    """Whole numbers say how often each row occurred. Any other weights are relative."""
+    return bool(np.all(weights == np.rint(weights)))
+
+
+def check_weights(weights: Array, table: Array, y: Array, sparsity: Sparsity) -> None:
+    """The weights, and then the size and the variation of the rows that count."""
+    if weights.shape != y.shape:
+        raise InputError(
+            f"the weights have shape {weights.shape}; give one for each of {len(y)} rows"
+        )
+    check_finite(weights[:, None], ["the column of weights"])
+    if weights.min() < 0:
+        raise InputError(f"a weight is negative ({weights.min():g}); give weights of 0 or more")
+    if not weights.any():
+        raise InputError("every weight is zero; give some rows a positive weight")
+    rows = int(weights.sum() if are_counts(weights) else np.count_nonzero(weights))
+    if rows > max(len(y), min(MAX_COUNTED_ROWS, MAX_CELLS // table.shape[1])):
+        raise InputError(
+            f"whole-number weights count rows, and {rows:.3g} rows are too many; "
+            "if they are sampling weights, divide them by their mean"
+        )
+    check_size(rows, table.shape[1], sparsity)
+    if not are_counts(weights) and effective_rows(weights / weights.max()) < MIN_ROWS / 2:
+        raise InputError("a few rows hold nearly all the weight; give more even weights")
+    check_variation(table[weights > 0], y[weights > 0], "y")
 
 
 def check_finite(table: Array, names: Sequence[str]) -> None:

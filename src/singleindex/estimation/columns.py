@@ -15,6 +15,27 @@ def blocks(rows: int, width: int) -> Iterator[slice]:
     return (slice(start, start + size) for start in range(0, rows, size))
 
 
+def effective_rows(weights: Array) -> float:
+    """Kish's (Σw)²/Σw²: how many equal rows would give a mean the same variance."""
+    return float(weights.sum() ** 2 / (weights @ weights))
+
+
+def scatter(z: Array, weights: Array) -> Array:
+    """Σ_i w_i z_i z_iᵀ, for w ≥ 0."""
+    total, root = np.zeros((z.shape[1], z.shape[1])), np.sqrt(weights).astype(z.dtype)
+    for rows in blocks(*z.shape):
+        scaled = z[rows] * root[rows, None]
+        total += scaled.T @ scaled
+    return total
+
+
+def squared_lengths(z: Array, root: Array) -> Array:
+    """‖rootᵀ z_i‖² for each row."""
+    root = root.astype(z.dtype)
+    parts = (z[rows] @ root for rows in blocks(*z.shape))
+    return np.concatenate([np.vecdot(part, part) for part in parts]).astype(float)
+
+
 def varying_columns(table: Array) -> Array:
     """Those whose values differ by more than rounding."""
     low, high = table.min(axis=0).astype(float), table.max(axis=0).astype(float)
@@ -23,16 +44,16 @@ def varying_columns(table: Array) -> Array:
 
 
 class Standardized:
-    """The columns that vary, each with mean 0 and variance 1."""
+    """The columns that vary, each with mean 0 and variance 1 under weights of mean 1."""
 
-    def __init__(self, table: Array) -> None:
-        self._table, self.varying = table, varying_columns(table)
+    def __init__(self, table: Array, weights: Array) -> None:
+        self._table, self._weights, self.varying = table, weights, varying_columns(table)
         # First by the range, so that no unit overflows when squared.
         self.centre = table.min(axis=0)[self.varying].astype(float)
         self.scale = table.max(axis=0)[self.varying] - self.centre
-        mean = sum(block.sum(axis=0) for block in self.blocks()) / len(table)
+        mean = sum(w @ block for w, block in self._blocks()) / len(table)
         self.centre = self.centre + mean * self.scale
-        variance = sum(np.vecdot(block.T, block.T) for block in self.blocks()) / len(table)
+        variance = sum(w @ block**2 for w, block in self._blocks()) / len(table)
         self.scale = self.scale * np.sqrt(variance)
 
     def __getitem__(self, rows: slice | Array) -> Array:
@@ -41,8 +62,17 @@ class Standardized:
             block = block[:, self.varying]
         return (block - self.centre) / self.scale
 
-    def blocks(self) -> Iterator[Array]:
-        return (self[rows] for rows in blocks(*self._table.shape))
+    def correlation(self) -> Array:
+        total = sum(scatter(block, w) for w, block in self._blocks())
+        return np.divide(total, len(self._table))
+
+    def fingerprints(self) -> Array:
+        """A number for each row, which only equal rows share."""
+        mixture = np.sin(1 + np.arange(len(self.varying)))
+        return np.concatenate([block @ mixture for _, block in self._blocks()])
+
+    def _blocks(self) -> Iterator[tuple[Array, Array]]:
+        return ((self._weights[rows], self[rows]) for rows in blocks(*self._table.shape))
 
     def gather(self, order: Array, basis: Array | None = None) -> Array:
         """These rows in float32, times `basis` if there is one."""

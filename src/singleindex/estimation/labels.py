@@ -7,58 +7,68 @@ import numpy as np
 from singleindex.methods.parts.oracles import rank_features
 from singleindex.model.arrays import Array
 
-_GAP = 4
+_GAP = 10
 
 
 @dataclass(frozen=True)
 class Labels:
-    """Every column has mean 0 and variance 1 over the rows. Those of φ are uncorrelated."""
+    """Under the weights, each column has mean 0 and variance 1. Those of φ are uncorrelated."""
 
-    features: Array  # (n, up to 4): φ(y), from the agnostic oracle's cos(π j F(y))
-    targets: Array  # (n, up to 5): φ(y), then y
-    values: Array  # (n, 1): (y − centre)/scale
+    targets: Array  # (n, up to 5): φ(y), from the agnostic oracle's cos(π j F(y)), and then y
+    weights: Array  # (n,), with mean 1
     centre: float
     scale: float
 
+    @property
+    def features(self) -> Array:
+        """φ(y). It has one column if y has two values."""
+        return self.targets[:, :-1]
 
-def describe(y: Array) -> Labels:
+    @property
+    def values(self) -> Array:
+        """(y − centre)/scale, as (n,)."""
+        return self.targets[:, -1]
+
+    def first(self, rows: int) -> "Labels":
+        """The first rows, centred again."""
+        if rows == len(self.weights):
+            return self
+        targets, weights = self.targets[:rows], self.weights[:rows] / self.weights[:rows].mean()
+        return Labels(targets - weights @ targets / rows, weights, self.centre, self.scale)
+
+
+def describe(y: Array, weights: Array) -> Labels:
     distinct, _, table = rank_features(y)
-    features = _orthonormal(table.T[distinct.searchsorted(y)])
-    scale = np.ptp(y) * np.std((y - y.min()) / np.ptp(y))  # no unit overflows when squared
-    values = (y[:, None] - y.mean()) / scale
-    return Labels(features, np.hstack([features, values]), values, y.mean(), scale)
+    features = _orthonormal(table.T[distinct.searchsorted(y)], weights)
+    centre, width = weights @ y / len(y), np.ptp(y)  # by the range, so that no square overflows
+    scale = width * np.sqrt(weights @ ((y - centre) / width) ** 2 / len(y))
+    return Labels(np.column_stack([features, (y - centre) / scale]), weights, centre, scale)
 
 
-def _orthonormal(columns: Array) -> Array:
+def _orthonormal(columns: Array, weights: Array) -> Array:
     """Gram–Schmidt. With few distinct labels, some columns add nothing and are dropped."""
-    kept = np.ones((len(columns), 1))
+    kept, shares = np.ones((len(columns), 1)), weights / len(columns)
     for column in columns.T:
-        rest = column - kept @ (column @ kept) / len(column)
-        if rest.std() > 1e-4:
-            kept = np.column_stack([kept, rest / rest.std()])
+        rest = column - kept @ (shares * column @ kept)
+        size = np.sqrt(shares @ rest**2)
+        if size > 1e-4 or kept.shape[1] == 1:
+            kept = np.column_stack([kept, rest / size])
     return kept[:, 1:]
 
 
 def without_outliers(y: Array) -> Array:
     """y, with a few huge labels pulled in to the range of the rest.
 
-    Among the twentieth of the distinct labels that lie farthest from their median, outliers start
-    where one lies four times as far as the one before. A long tail with no such gap is kept.
+    They are at most two rows and a hundredth of the table, and lie over ten times as far from the
+    median as every other row. A long tail is kept, and so is a large value that is common.
 
     >>> without_outliers(np.append(np.arange(20.0), 1e9))[-3:]
     array([18., 19., 19.])
     """
-    distinct = np.unique(y)
-    distance = np.abs(distinct - np.median(distinct))
-    farthest = np.sort(distance)[-2 - len(distinct) // 20 :]
-    gaps = np.flatnonzero(farthest[1:] > _GAP * farthest[:-1])
+    distance = np.abs(y - np.median(y))
+    farthest = np.sort(distance)[-3 - len(y) // 100 :]
+    gaps = np.flatnonzero((farthest[1:] > _GAP * farthest[:-1]) & (farthest[:-1] > 0))
     if not len(gaps):
         return y
-    rest = distinct[distance <= farthest[gaps[0]]]
-    return y.clip(rest[0], rest[-1])
-
-
-def explained(outliers: Array, indices: list[Array]) -> Array:
-    """The rows that lie beyond all ordinary ones on an index. A huge label there is signal."""
-    beyond = [(x < x[~outliers].min()) | (x > x[~outliers].max()) for x in indices]
-    return np.any(beyond, axis=0)
+    rest = y[distance <= farthest[gaps[0]]]
+    return y.clip(rest.min(), rest.max())

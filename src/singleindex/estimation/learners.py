@@ -1,14 +1,13 @@
 """The dense and the sparse learner. Given fewer labels than rows, they use the first rows."""
 
 import math
-from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from singleindex.estimation.columns import Standardized, blocks, whitener
-from singleindex.estimation.polish import polish, residuals_at, weighted
-from singleindex.estimation.ridge import Line, ridge
+from singleindex.estimation.columns import Standardized, blocks, scatter, whitener
+from singleindex.estimation.labels import Labels
+from singleindex.estimation.polish import polish, residuals_at
 from singleindex.estimation.search import bare_oracle, search
 from singleindex.methods.parts.sparse import SparseClosedForm
 from singleindex.model.arrays import Array, normalize
@@ -18,92 +17,109 @@ _BEST_NEURONS = 3
 _EXCHANGES = 3
 
 
-class Dense:
-    """Works on whitened columns. A direction is a unit vector there."""
+@dataclass(frozen=True)
+class Frame:
+    """Some standardised columns, whitened. A direction θ is a unit vector here."""
 
-    def __init__(self, columns: Standardized, order: Array) -> None:
-        scatter = sum(block.T @ block for block in columns.blocks())
-        self._basis = whitener(np.divide(scatter, len(order)))
-        self.z = columns.gather(order, self._basis)
-        self.freedom = self.z.shape[1]
-
-    def search(self, features: Array, degree: int, rng: np.random.Generator) -> Array:
-        return search(self.z[: len(features)], features, degree, rng)
-
-    def polish(self, targets: Array, theta: Array) -> Array:
-        rows = len(targets)
-        return polish(self.z[:rows], weighted(self.index(theta)[:rows], targets), theta)
-
-    def line(self, y: Array) -> Line:
-        """Ridge regression on the standardised columns, with all rows."""
-        precisions, components = np.linalg.eigh(self._basis.T @ self._basis)
-        moments = sum(y[rows] @ self.z[rows] for rows in blocks(*self.z.shape)) / len(y)
-        line = ridge(moments @ components, 1 / precisions, len(y))
-        return replace(line, theta=components @ line.theta)
+    columns: Array
+    z: Array  # (n, rank): those columns @ basis
+    basis: Array
+    price: float = 0.0  # 2 log of the number of ways to choose the columns
 
     def index(self, theta: Array) -> Array:
         return self.z @ theta.astype(np.float32)
 
-    def weights(self, theta: Array) -> Array:
-        """θ as weights of the standardised columns."""
-        return self._basis @ theta
+
+Direction = tuple[Frame, Array]
+
+
+class Dense:
+    """Every direction has the same frame: all the columns."""
+
+    def __init__(self, columns: Standardized, order: Array) -> None:
+        basis = whitener(columns.correlation())
+        self._frame = Frame(np.arange(len(basis)), columns.gather(order, basis), basis)
+
+    def linear_frame(self, labels: Labels) -> Frame:
+        return self._frame
+
+    def search(self, labels: Labels, degree: int, rng: np.random.Generator) -> Direction:
+        features = labels.features * labels.weights[:, None]
+        return self._frame, search(self._frame.z[: len(features)], features, degree, rng)
+
+    def polish(self, targets: Array, weights: Array, start: Direction) -> Direction:
+        return _polished(targets, weights, start)
 
 
 class Sparse:
-    """Works on standardised columns. A direction has k entries, and an index of variance 1."""
+    """A direction's frame has k columns, of the standardised z (n, d)."""
 
-    def __init__(self, columns: Standardized, order: Array, sparsity: int) -> None:
-        self.z = columns.gather(order)
-        self.freedom = sparsity
+    def __init__(self, z: Array, weights: Array, sparsity: int) -> None:
+        self._z, self._weights, self.sparsity = z, weights, sparsity
 
-    def search(self, features: Array, degree: int, rng: np.random.Generator) -> Array:
+    def with_sparsity(self, sparsity: int) -> "Sparse":
+        return Sparse(self._z, self._weights, sparsity)
+
+    def linear_frame(self, labels: Labels) -> Frame:
+        """The columns that least squares adds one at a time."""
+        y, weights = labels.values, labels.weights
+        columns, residual = np.empty(0, dtype=int), y
+        for _ in range(self.sparsity):
+            pull = (weights * residual).astype(np.float32) @ self._z[: len(y)]
+            columns = np.union1d(columns, np.abs(pull).argmax())
+            frame = self._frame(columns)
+            z = frame.z[: len(y)]
+            residual = y - z @ (weights * y @ z) / len(y)
+        return frame
+
+    def search(self, labels: Labels, degree: int, rng: np.random.Generator) -> Direction:
         """The dense search, on the columns that the paper's first sparse step picks."""
-        columns = self._screen(features, degree, rng)
-        return self._prune(columns, lambda z, _: search(z[: len(features)], features, degree, rng))
+        features = labels.features * labels.weights[:, None]
 
-    def polish(self, targets: Array, theta: Array) -> Array:
+        def solve(start: Direction) -> Direction:
+            return start[0], search(start[0].z[: len(features)], features, degree, rng)
+
+        frame = self._frame(np.sort(self._screen(features, degree, rng)))
+        return solve(self.prune(solve((frame, np.empty(0)))))
+
+    def polish(self, targets: Array, weights: Array, start: Direction) -> Direction:
         """Polish, let in the k columns that the residuals pull on most, and cut back to k."""
         rows = len(targets)
-        targets = weighted(self.index(theta)[:rows], targets)
-
-        def solve(z: Array, start: Array) -> Array:
-            return polish(z[:rows], targets, start)
-
-        theta = self._within(np.flatnonzero(theta), solve, theta)[0]
-        current = residuals_at(self.index(theta)[:rows], targets)
+        frame, theta = _polished(targets, weights, start)
+        current = residuals_at(frame.index(theta)[:rows], targets, weights)
         for _ in range(_EXCHANGES):
-            pulled = np.argsort(-np.abs(current.pull @ self.z[:rows]))[: self.freedom]
-            moved = self._prune(np.union1d(np.flatnonzero(theta), pulled), solve, theta)
-            trial = residuals_at(self.index(moved)[:rows], targets)
-            if trial.loss >= current.loss or np.array_equal(moved != 0, theta != 0):
+            pulled = np.argsort(-np.abs(current.pull @ self._z[:rows]))[: self.sparsity]
+            wider = self._onto(np.union1d(frame.columns, pulled), frame.index(theta))
+            narrower = self.prune(_polished(targets, weights, wider))
+            if np.array_equal(narrower[0].columns, frame.columns):
                 break
-            theta, current = moved, trial
-        return theta
+            moved = _polished(targets, weights, narrower)
+            trial = residuals_at(moved[0].index(moved[1])[:rows], targets, weights)
+            if trial.loss >= current.loss:
+                break
+            (frame, theta), current = moved, trial
+        return frame, theta
 
-    def line(self, y: Array) -> Line:
-        """Least squares on all rows, with columns added one at a time, and then shrunk."""
-        columns, residual = np.empty(0, dtype=int), y
-        for _ in range(self.freedom):
-            columns = np.union1d(columns, np.abs(residual.astype(np.float32) @ self.z).argmax())
-            theta = self._within(columns, lambda z, _: _least_squares(z, y))[0]
-            x = self.index(theta)
-            residual = y - x * np.mean(x * y)
-        line = ridge(np.mean(x * y) * np.eye(len(columns))[0], np.ones(len(columns)), len(y))
-        supports = math.comb(self.z.shape[1], self.freedom)
-        return replace(line, theta=theta, p_value=min(1, line.p_value * supports))
-
-    def index(self, theta: Array) -> Array:
-        columns = np.flatnonzero(theta)
-        return self.z[:, columns] @ theta[columns]
-
-    def weights(self, theta: Array) -> Array:
-        return theta
+    def prune(self, direction: Direction) -> Direction:
+        """Keep the k columns that the others can least replace."""
+        frame, theta = direction
+        columns, slopes = frame.columns, frame.basis @ theta
+        covariance = scatter(self._z[:, columns].astype(float), self._weights) / len(self._z)
+        spread = np.linalg.inv(covariance + 1e-6 * np.eye(len(columns)))
+        while len(columns) > self.sparsity:
+            weakest = np.argmin(slopes**2 / spread.diagonal())
+            share = spread[weakest] / spread[weakest, weakest]
+            kept = np.arange(len(columns)) != weakest
+            slopes = (slopes - share * slopes[weakest])[kept]
+            spread = (spread - np.outer(share, spread[weakest]))[np.ix_(kept, kept)]
+            columns = columns[kept]
+        return self._onto(columns, frame.index(theta))
 
     def _screen(self, features: Array, degree: int, rng: np.random.Generator) -> Array:
         """From θ_j = e_j: the 3k largest entries of the gradients with the longest top k."""
-        z, k = self.z[: len(features)], self.freedom
-        features = (features - features.mean(axis=0)).astype(np.float32)
-        if degree == 1:  # all neurons have the same gradient
+        z, k = self._z[: len(features)], self.sparsity
+        features = features.astype(np.float32)
+        if degree == 1 or z.shape[1] <= 2:  # all neurons have the same gradient, or no choice
             best = np.square(features.T @ z).sum(axis=0)[None]
         else:
             perturbation = SparseClosedForm(bare_oracle(degree), papers_gamma(z.shape[1], k), k)
@@ -119,37 +135,21 @@ class Sparse:
         ranked = np.argsort(-best, axis=1)[:, : 3 * k].T.ravel()
         return np.array(list(dict.fromkeys(ranked))[: max(k, len(z) // 8)])
 
-    def _prune(
-        self, columns: Array, solve: Callable[[Array, Array], Array], start: Array | None = None
-    ) -> Array:
-        """Solve on these columns, keep the k that the others can least replace, and solve again."""
-        theta, spread = self._within(columns, solve, start)
-        while len(columns) > self.freedom:
-            weakest = np.argmin(theta[columns] ** 2 / spread.diagonal())
-            share = spread[weakest] / spread[weakest, weakest]
-            theta[columns] -= share * theta[columns[weakest]]
-            kept = np.arange(len(columns)) != weakest
-            spread = (spread - np.outer(share, spread[weakest]))[np.ix_(kept, kept)]
-            columns = columns[kept]
-        return self._within(columns, solve, theta)[0]
+    def _frame(self, columns: Array) -> Frame:
+        z = self._z[:, columns].astype(float)
+        basis = whitener(scatter(z, self._weights) / len(z))
+        price = 2 * math.log(math.comb(self._z.shape[1], len(columns)))
+        return Frame(columns, (z @ basis).astype(np.float32), basis, price)
 
-    def _within(
-        self, columns: Array, solve: Callable[[Array, Array], Array], start: Array | None = None
-    ) -> tuple[Array, Array]:
-        """solve(z, start) on these columns, whitened. Also the inverse of their covariance."""
-        z = self.z[:, columns].astype(float)
-        covariance = z.T @ z / len(z)
-        basis = whitener(covariance)
-        theta = np.zeros(self.z.shape[1])
-        begin = normalize((theta if start is None else start)[columns] @ covariance @ basis)
-        theta[columns] = basis @ solve((z @ basis).astype(np.float32), begin)
-        return theta, np.linalg.inv(covariance + 1e-6 * np.eye(len(columns)))
+    def _onto(self, columns: Array, x: Array) -> Direction:
+        """The direction on these columns whose index is nearest to x."""
+        frame = self._frame(columns)
+        return frame, normalize(self._weights * x @ frame.z + 1e-9)
 
 
 Learner = Dense | Sparse
 
 
-def _least_squares(z: Array, y: Array) -> Array:
-    """For white z. Where no column is correlated with y, any direction is as good."""
-    direction = (y.astype(np.float32) @ z).astype(float)
-    return normalize(direction if direction.any() else direction + 1)
+def _polished(targets: Array, weights: Array, start: Direction) -> Direction:
+    frame, theta = start
+    return frame, polish(frame.z[: len(targets)], frame.basis, targets, weights, theta)

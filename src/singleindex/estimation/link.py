@@ -1,81 +1,85 @@
-"""The link that predicts y, and the linear model that it must not lose to."""
+"""From the index to a prediction that y could have as its mean."""
 
-import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
+from scipy import special
 
-from singleindex.estimation.learners import Learner
-from singleindex.estimation.significance import LEVEL, SURE
-from singleindex.estimation.splines import Smoother, Spline
+from singleindex.estimation.choice import Fit
+from singleindex.estimation.columns import effective_rows, scatter
+from singleindex.estimation.labels import Labels
+from singleindex.estimation.splines import Spline, knots_of, roughness
 from singleindex.model.arrays import Array
 
-_DOUBT = 10
-"""What a degree of freedom counts for, while held-out rows leave doubt that the link predicts.
-
-A search through pure noise fits several times as much as its degrees of freedom would.
-"""
-
-_HANDICAP = 12
-"""By how many rows' worth of squared error a curve must beat the line that it starts from."""
+_PENALTIES = np.logspace(4, -5, 19)
+_BINS = 2_000
+_MOST_LOG_ODDS = 30.0  # a probability is then still short of 1 after rounding
 
 
 @dataclass(frozen=True)
-class Predictor:
-    theta: Array
-    link: Spline
-    errors: Array  # each row's squared residual, scaled up to what a new row would give
+class FittedLink:
+    """low + width·g(x), for x = stretch·(index − centre). With `logistic`, g gives log odds."""
+
+    spline: Spline
+    centre: float
+    stretch: float
+    low: float
+    width: float
+    logistic: bool = False
+    floor: float = -np.inf
+
+    def __call__(self, index: Array) -> Array:
+        values = self.spline(self.stretch * (index - self.centre))[:, 0]
+        if self.logistic:
+            values = special.expit(values.clip(-_MOST_LOG_ODDS, _MOST_LOG_ODDS))
+        return np.maximum(self.low + self.width * values, self.floor)
 
 
-def choose_predictor(
-    learner: Learner, y: Array, theta: Array, p_index: float, p_mean: float
-) -> Predictor:
-    """θ with its link, unless a fit that starts from the linear model should predict better.
+def fitted_link(fit: Fit, labels: Labels, y: Array, centre: float, stretch: float) -> FittedLink:
+    """A y with two values gets a probability. A y that is never negative gets a positive mean."""
+    low, high = y.min(), y.max()
+    if fit.predicts and np.all((y == low) | (y == high)):
+        spline = log_odds(fit.candidate.left_out, y == high, labels.weights)
+        return FittedLink(spline, centre, stretch, low, high - low, logistic=True)
+    floor = labels.centre / len(y) if low >= 0 else -np.inf
+    return FittedLink(fit.candidate.link, centre, stretch, labels.centre, labels.scale, floor=floor)
 
-    y is (n, 1) and standardised. The p-values are the held-out rows', of y's law and of its mean.
+
+def log_odds(x: Array, ones: Array, weights: Array) -> Spline:
+    """Logistic regression on a spline of x: min deviance + λ ∫ g″², at the likeliest λ.
+
+    The labels are drawn in from 0 and 1 by Laplace's rule of succession, as in Platt scaling, so
+    that classes which x separates still have finite odds. Rows are pooled in narrow bins of x.
     """
-    trusted = p_index < SURE and p_mean < SURE
-    own = _curved(learner, y, theta, 1 if trusted else _DOUBT if p_index < LEVEL else math.inf)
-    line, p_line = _straight(learner, y)
-    if p_line >= (SURE if p_index < SURE else 2 * LEVEL):
-        return own
-    rival = line
-    if p_line < SURE:
-        curves = [_curved(learner, y, line.theta, searched=False)]
-        if p_index < SURE:
-            curves.append(_curved(learner, y, learner.polish(y, line.theta)))
-        curve = min(curves, key=lambda predictor: predictor.errors.mean())
-        if curve.errors.mean() < (1 - _HANDICAP / len(y)) * line.errors.mean():
-            rival = curve
-    if p_index >= LEVEL:
-        return rival
-    loss = own.errors - rival.errors
-    return rival if loss.mean() > min(loss.std() / math.sqrt(len(y)), 0.005) else own
+    weights = weights * (effective_rows(weights) / len(x))
+    drawn_in = np.where(ones, 1 - 1 / (weights @ ones + 2), 1 / (weights @ ~ones + 2))
+    knots = knots_of(x)
+    bins = np.unique(
+        np.rint(_BINS * np.interp(x, knots, np.linspace(0, 1, len(knots)))), return_inverse=True
+    )[1]
+    counts = np.bincount(bins, weights)
+    x, shares = (np.bincount(bins, weights * values) / counts for values in (x, drawn_in))
+    hats = np.column_stack([np.interp(x, knots, unit) for unit in np.eye(len(knots))])
+    bending, tiny = roughness(knots), 1e-6 * np.eye(len(knots))
 
+    def loss(values: Array, penalty: Array) -> float:
+        odds = hats @ values
+        return float(
+            2 * counts @ (np.logaddexp(0, odds) - shares * odds) + values @ penalty @ values
+        )
 
-def _straight(learner: Learner, y: Array) -> tuple[Predictor, float]:
-    """The linear model, and its p-value."""
-    line = learner.line(y[:, 0])
-    x = learner.index(line.theta).astype(float)
-    ends = np.array([x.min(), x.max()])
-    errors = _inflated(y[:, 0] - line.slope * x, line.freedom + 1)
-    return Predictor(line.theta, Spline(ends, line.slope * ends[:, None]), errors), line.p_value
-
-
-def _curved(
-    learner: Learner, y: Array, theta: Array, doubt: float = 1, searched: bool = True
-) -> Predictor:
-    """The spline, shrunk toward the mean by the share of its fit that chance would give."""
-    spline, predicted, bends = Smoother(learner.index(theta)).fit_leaving_out(y[:, 0])
-    error, turns = np.mean((y[:, 0] - predicted) ** 2), learner.freedom - 1
-    by_chance = (turns + bends - 1) * (error + 1e-12) / max(len(y) - turns, 1)
-    kept = max(0, 1 - doubt * by_chance / max(1 - error, 1e-12))
-    # The rows' errors already allow for the spline, but not for the choice of λ or of θ.
-    cost = turns + (bends - 2) / 2 + (min(turns, 8) if searched else 0)
-    link = replace(spline, values=kept * spline.values)
-    return Predictor(theta, link, _inflated(y[:, 0] - kept * predicted, kept * cost))
-
-
-def _inflated(residuals: Array, freedom: float) -> Array:
-    """Generalised cross-validation, row by row."""
-    return (residuals / max(1 - freedom / len(residuals), 1e-3)) ** 2
+    values, fits = np.zeros(len(knots)), []
+    for strength in _PENALTIES:
+        penalty = strength * bending + tiny
+        for _ in range(25):
+            chance, before = special.expit(hats @ values), loss(values, penalty)
+            hessian = scatter(hats, counts * chance * (1 - chance)) + penalty
+            step = np.linalg.solve(hessian, counts * (shares - chance) @ hats - penalty @ values)
+            while (after := loss(values + step, penalty)) > before + 1e-4:
+                step /= 2
+            values = values + step
+            if before - after < 1e-3:
+                break
+        occam = np.linalg.slogdet(hessian)[1] - (len(knots) - 2) * np.log(strength)
+        fits.append((after + occam, values))
+    return Spline(knots, min(fits, key=lambda pair: pair[0])[1][:, None])

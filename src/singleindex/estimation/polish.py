@@ -1,6 +1,9 @@
-"""Gauss–Newton on the direction, which assumes nothing about the law of z.
+"""Gauss–Newton on the direction, which assumes nothing about the law of z. It lowers
 
-It lowers log Σ_k w_k ‖target_k − g_k(⟨θ, z⟩)‖², with the splines g refitted at every step.
+    n log Σ_i w_i ‖target_i − g(⟨θ, z_i⟩)‖² + d log ‖β‖²
+
+with the splines g refitted at every step. β is θ as weights of the standardised columns, and the
+second term is ridge regression's prior on them, as it bears on a direction.
 """
 
 from dataclasses import dataclass
@@ -8,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import nnls
 
-from singleindex.estimation.columns import blocks
+from singleindex.estimation.columns import effective_rows, scatter
 from singleindex.estimation.splines import Smoother
 from singleindex.model.arrays import Array, normalize
 
@@ -17,71 +20,75 @@ _STEPS = 30
 
 @dataclass(frozen=True)
 class Residuals:
-    """The loss at a direction, and each row's share of its derivatives in the index."""
+    """The log error at a direction, and each row's share of its derivatives in the index."""
 
     loss: float
     pull: Array
     curvature: Array
 
 
-def weighted(x: Array, targets: Array) -> Array:
-    """The targets times √w, for the w ≥ 0 that give θ the least variance near the index x.
+def efficient(x: Array, targets: Array, weights: Array) -> Array:
+    """M for which the targets @ M give θ the least variance near the index x. It scales each by √c.
 
-    That variance is wᵀBw/(wᵀA)², with A_k = E g_k′² and B the covariance of g_k′·residual_k. So y
+    That variance is cᵀBc/(cᵀA)², with A_k = E g_k′² and B the covariance of g_k′·residual_k. So y
     itself counts most under Gaussian noise, and drops out if it has heavy tails.
     """
-    smoother = Smoother(x)
-    (spline, residuals), piece = smoother.fit(targets), smoother.piece
-    slopes = spline.slopes().take(piece, axis=0)
-    residuals *= slopes
-    covariance = residuals.T @ residuals / len(x)
+    smoother = Smoother(x, weights)
+    spline, residuals = smoother.fit(targets)
+    slopes = spline.slopes().take(smoother.piece, axis=0)
+    covariance = scatter(residuals * slopes, weights**2) / len(x)
     root = np.linalg.cholesky(covariance + np.diag(1e-3 * covariance.diagonal() + 1e-9))
-    weights = nnls(root.T, np.linalg.solve(root, np.vecdot(slopes.T, slopes.T) / len(x)))[0]
-    if not weights.any():
-        return targets
-    return targets[:, weights > 0] * np.sqrt(weights[weights > 0] / weights.sum())
+    shares = nnls(root.T, np.linalg.solve(root, weights @ slopes**2 / len(x)))[0]
+    if not shares.any():
+        return np.eye(len(shares))
+    return np.diag(np.sqrt(shares / shares.sum()))[:, shares > 0]
 
 
-def residuals_at(x: Array, targets: Array) -> Residuals:
-    smoother = Smoother(x)
+def residuals_at(x: Array, targets: Array, weights: Array) -> Residuals:
+    smoother = Smoother(x, weights)
     (spline, residuals), piece = smoother.fit(targets), smoother.piece
-    error = np.vdot(residuals, residuals) / len(x) + 1e-6
-    slopes = spline.slopes()
-    pull = np.einsum("ij,ij->i", residuals, slopes.take(piece, axis=0)) / error
-    curvature = np.vecdot(slopes, slopes) / error
-    return Residuals(np.log(error), pull.astype(np.float32), curvature.astype(np.float32)[piece])
+    error = np.sum(weights @ residuals**2) / len(x) + 1e-6
+    slopes, scale = spline.slopes(), weights * (effective_rows(weights) / len(x) / error)
+    pull = np.einsum("ij,ij->i", residuals, slopes.take(piece, axis=0)) * scale
+    curvature = np.vecdot(slopes, slopes)[piece] * scale
+    return Residuals(np.log(error), pull.astype(np.float32), curvature.astype(np.float32))
 
 
-def polish(z: Array, targets: Array, theta: Array) -> Array:
-    """A local optimum near θ, for white z (n, d)."""
-    rows, dimension = z.shape
-    current = residuals_at(z @ theta.astype(np.float32), targets)
-    length = 1.0
+def polish(z: Array, basis: Array, targets: Array, weights: Array, theta: Array) -> Array:
+    """A local optimum near θ, for white z (n, d) and β = basis @ θ."""
+    rows, dimension, gram = effective_rows(weights), z.shape[1], basis.T @ basis
+
+    def at(theta: Array) -> tuple[Residuals, float]:
+        residuals = residuals_at(z @ theta.astype(np.float32), targets, weights)
+        return residuals, residuals.loss + dimension / rows * np.log(theta @ gram @ theta)
+
+    (current, loss), length = at(theta), 1.0
     for _ in range(_STEPS if dimension > 1 else 0):
-        step = _newton_step(z, theta, current)
+        precision, across = prior_precision(gram, theta), projector(theta)
+        hessian = across @ (scatter(z, current.curvature) + precision) @ across
+        gradient = across @ (current.pull @ z - precision @ theta)
+        damping = 1e-3 * current.curvature.sum() + 1
+        step = np.linalg.solve(hessian + damping * np.eye(dimension), gradient)
         while True:
             moved = normalize(theta + length * step)
-            trial = residuals_at(z @ moved.astype(np.float32), targets)
-            if trial.loss < current.loss:
+            trial, trial_loss = at(moved)
+            if trial_loss < loss:
                 break
             if length < 0.3:
                 return theta
             length /= 2
-        gain, theta, current = current.loss - trial.loss, moved, trial
+        gain, theta, current, loss = loss - trial_loss, moved, trial, trial_loss
         if gain < max(0.02 * dimension / rows, 1e-5):  # far under what chance gives
             break
         length = min(1.5 * length, 4)  # noise in g′ overstates the curvature
     return theta
 
 
-def _newton_step(z: Array, theta: Array, residuals: Residuals) -> Array:
-    """The step, at right angles to θ."""
-    dimension = len(theta)
-    hessian = np.zeros((dimension, dimension))
-    for rows in blocks(*z.shape):
-        scaled = z[rows] * np.sqrt(residuals.curvature[rows, None])
-        hessian += scaled.T @ scaled
-    across = np.eye(dimension) - np.outer(theta, theta)
-    damping = 1e-3 * np.trace(hessian) / dimension + 1
-    hessian = across @ hessian @ across + damping * np.eye(dimension)
-    return np.linalg.solve(hessian, across @ (residuals.pull @ z))
+def prior_precision(gram: Array, theta: Array) -> Array:
+    """Of θ, if the entries of β are independent with variance ‖β‖²/d. ‖β‖² is θᵀ·gram·θ."""
+    return gram * (len(theta) / (theta @ gram @ theta))
+
+
+def projector(theta: Array) -> Array:
+    """Onto the directions at right angles to the unit vector θ."""
+    return np.eye(len(theta)) - np.outer(theta, theta)

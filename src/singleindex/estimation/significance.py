@@ -5,14 +5,12 @@ import math
 import numpy as np
 from scipy import special
 
+from singleindex.estimation.columns import blocks, scatter, squared_lengths, whitener
 from singleindex.model.arrays import Array
 from singleindex.model.hermite import hermite
 
 LEVEL = 0.05
 """At a p-value of this or more, nothing was found."""
-
-SURE = 1e-3
-"""Under this, a finding is acted on without reserve."""
 
 
 def agreement(predicted: Array, observed: Array) -> tuple[float, float]:
@@ -32,13 +30,38 @@ def agreement(predicted: Array, observed: Array) -> tuple[float, float]:
     return float(score), float(special.gammaincc(shape, max(shape + score * shape**0.5, 0)))
 
 
-def lowest_degree(x: Array, features: Array, highest: int) -> int | None:
-    """The first s at which E[φ(y) h_s(x)] is clearly not 0: the definition of s*, on a sample."""
-    x = (x - x.mean(dtype=float)) / x.std(dtype=float)
+def linear_p_value(z: Array, y: Array) -> float:
+    """The F-test of y on centred columns z, for any law of y.
+
+    Over all shuffles of the rows, R² has the mean d/(n − 1), and a variance that grows with the
+    kurtosis of y and of the leverages (Box and Watson, 1962). A beta law with both gives the tail.
+    """
+    rows = len(y)
+    root = whitener(scatter(z, np.ones(rows)) / rows) / math.sqrt(rows)
+    y, rank = (y - y.mean()) / np.linalg.norm(y - y.mean()), root.shape[1]
+    if rank >= rows - 1:
+        return 1.0
+    explained = np.sum((sum(y[part] @ z[part] for part in blocks(*z.shape)) @ root) ** 2)
+    mean, usual = rank / (rows - 1), 2 * rank * (rows - 1 - rank) / ((rows - 1) ** 2 * (rows + 1))
+    of_y = np.sum(y**4) - 3 * (rows - 1) / (rows * (rows + 1))
+    of_z = np.sum(squared_lengths(z, root) ** 2) - rank * (rank + 2) * (rows - 1) / (
+        rows * (rows + 1)
+    )
+    variance = usual + of_y * of_z * rows * (rows + 1) / ((rows - 1) * (rows - 2) * (rows - 3))
+    size = max(mean * (1 - mean) / max(variance, 1e-3 * usual) - 1, 1e-3)
+    return float(special.betainc((1 - mean) * size, mean * size, max(1 - explained, 0)))
+
+
+def lowest_degree(x: Array, features: Array, weights: Array, highest: int) -> int:
+    """The first s at which E[φ(y) h_s(x)] is clearly not 0: the definition of s*, on a sample.
+
+    If none is clear, the nearest to it.
+    """
+    p_values = []
     for degree in range(1, highest + 1):
-        terms = features * hermite(degree, x)[:, None]
+        terms = features * (weights * hermite(degree, x.astype(float)))[:, None]
         total = terms.sum(axis=0)
-        chi_square = total @ np.linalg.pinv(terms.T @ terms) @ total
-        if special.chdtrc(len(total), chi_square) < 1e-4:
-            return degree
-    return None
+        p_values.append(special.chdtrc(len(total), total @ np.linalg.pinv(terms.T @ terms) @ total))
+        if p_values[-1] < 1e-4:
+            break
+    return 1 + int(np.argmin(p_values))

@@ -1,11 +1,11 @@
-"""A penalised spline g of the index: min Σ (target − g(x))² + λ ∫ g″², for each target."""
+"""A penalised spline g of the index: min Σ w (target − g(x))² + λ ∫ g″², for each target."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import special
 
-from singleindex.estimation.columns import blocks
+from singleindex.estimation.columns import effective_rows
 from singleindex.model.arrays import Array
 
 KNOTS = 32
@@ -35,25 +35,33 @@ class Spline:
         return np.diff(self.values, axis=0) / np.diff(self.knots)[:, None]
 
 
+@dataclass(frozen=True)
+class Smooth:
+    spline: Spline
+    residuals: Array
+    leverage: Array  # each row's share in its own fitted value
+    price: float  # −2 log of the Occam factor of the bends
+
+
 class Smoother:
     """The splines of one index x, which has a variance near 1.
 
     It works in a basis that makes both terms diagonal, and so prices every λ at once.
     """
 
-    def __init__(self, x: Array) -> None:
-        self._knots = _knots(x)
+    def __init__(self, x: Array, weights: Array) -> None:
+        self._knots, self._weights, self._rows = knots_of(x), weights, effective_rows(weights)
         count, width = len(self._knots), np.diff(self._knots)
         self.piece = self._knots[1:-1].searchsorted(x)
         self._along = (x - self._knots[self.piece]) / width[self.piece]
 
-        beside = np.bincount(self.piece, self._along * (1 - self._along), count - 1) / len(x)
+        overlap = weights * self._along * (1 - self._along)
+        beside = np.bincount(self.piece, overlap, count - 1) / len(x)
         gram = np.diag(beside, 1) + np.diag(beside, -1)
         gram += np.diag(self._means(np.ones(len(x))) - gram.sum(axis=1))
-        bends = np.diff(np.diff(np.eye(count), axis=0) / width[:, None], axis=0)
-        roughness = bends.T @ (bends * (2 / (width[1:] + width[:-1]))[:, None])
+        bending = roughness(self._knots)
 
-        root = np.linalg.inv(np.linalg.cholesky(gram + _MIX * roughness + 1e-12 * np.eye(count)))
+        root = np.linalg.inv(np.linalg.cholesky(gram + _MIX * bending + 1e-12 * np.eye(count)))
         seen, rotation = np.linalg.eigh(root @ gram @ root.T)
         self._seen, self._basis = seen.clip(1e-12, 1), root.T @ rotation
         rough = (1 - self._seen) / _MIX
@@ -63,49 +71,71 @@ class Smoother:
 
     def fit(self, targets: Array) -> tuple[Spline, Array]:
         """The spline and its residuals. Generalised cross-validation gives each target its λ."""
-        rows, gain = len(targets), self._gain
-        moments = self._basis.T @ np.column_stack([self._means(target) for target in targets.T])
-        error = np.vecdot(targets.T, targets.T) / rows
-        error = error - (2 * gain - gain**2 * self._seen) @ moments**2
-        spare = (1 - _CAUTION * self._freedom / rows).clip(1e-9)
-        best = (error.clip(1e-12) / spare[:, None] ** 2).argmin(axis=0)
-        values = self._basis @ (gain[best].T * moments)
+        moments = self._moments(targets)
+        values = self._basis @ (self._validated(targets, moments) * moments)
         return Spline(self._knots, values), targets - self._at_rows(values)
 
-    def fit_leaving_out(self, y: Array) -> tuple[Spline, Array, float]:
-        """For y (n,): the spline, each row's prediction from the others, and the freedom taken.
+    def like(self, y: Array, others: Array) -> Array:
+        """The residuals of other targets, at the λ that `fit` gives y (n,)."""
+        gain = self._validated(y[:, None], self._moments(y[:, None]))
+        return others - self._at_rows(self._basis @ (gain * self._moments(others)))
 
-        Slower than `fit`, but not misled where y is noisier in the tails of x.
-        """
-        weights = self._gain * (self._means(y) @ self._basis)
+    def fit_likeliest(self, y: Array) -> Smooth:
+        """For y (n,): the spline at the λ that makes y likeliest, with ∫ g″² as its prior."""
+        moments = self._means(y) @ self._basis
+        variance = self._weights @ y**2 / len(y)
+        unexplained = (variance - self._gain @ moments**2).clip(1e-6 * variance + 1e-300)
+        widths = -np.log1p(-(self._gain * self._seen)[:, :-2].clip(max=1 - 1e-12)).sum(axis=1)
+        best = np.argmin((self._rows - 2) * np.log(unexplained) + widths)
+        gain = self._gain[best]
+        values = self._basis @ (gain * moments)[:, None]
+        residuals = y - self._at_rows(values)[:, 0]
+        error = self._weights @ residuals**2 / len(y) + 1e-6 * variance + 1e-300
+        price = widths[best] + self._rows * max(np.log(unexplained[best] / error), 0)
+        inverse = self._basis * gain @ self._basis.T
+        along, at, beside = self._along, inverse.diagonal(), inverse.diagonal(1)
+        leverage = at[self.piece] * (1 - along) ** 2 + at[self.piece + 1] * along**2
+        leverage += 2 * beside[self.piece] * along * (1 - along)
+        leverage *= self._weights / len(y)
+        return Smooth(Spline(self._knots, values), residuals, leverage, float(price))
 
-        def residuals(rows: slice, penalties: slice) -> Array:
-            basis = self._at_rows(self._basis, rows)
-            leverage = basis**2 @ self._gain[penalties].T / len(y)
-            return (y[rows, None] - basis @ weights[penalties].T) / (1 - leverage).clip(1e-9)
+    def hats(self) -> Array:
+        """The hat function of each knot, (n, knots)."""
+        return self._at_rows(np.eye(len(self._knots)))
 
-        parts = list(blocks(len(y), 4 * KNOTS))
-        error = sum(np.square(residuals(rows, slice(None))).sum(axis=0) for rows in parts)
-        best = np.argmin(error / (1 - (_CAUTION - 1) * self._freedom / len(y)) ** 2)
-        missed = np.concatenate([residuals(rows, slice(best, best + 1))[:, 0] for rows in parts])
-        spline = Spline(self._knots, self._basis @ weights[best, :, None])
-        return spline, y - missed, float(self._freedom[best])
+    def _moments(self, targets: Array) -> Array:
+        return self._basis.T @ np.column_stack([self._means(target) for target in targets.T])
 
-    def _means(self, weight: Array) -> Array:
-        """The mean of weight·b(x), for the hat function b of each knot."""
+    def _validated(self, targets: Array, moments: Array) -> Array:
+        """The gains (basis, targets) at each target's best λ."""
+        gain, error = self._gain, self._weights @ targets**2 / len(targets)
+        error = error - (2 * gain - gain**2 * self._seen) @ moments**2
+        spare = (1 - _CAUTION * self._freedom / self._rows).clip(1e-9)
+        return gain[(error.clip(1e-12) / spare[:, None] ** 2).argmin(axis=0)].T
+
+    def _means(self, target: Array) -> Array:
+        """The weighted mean of target·b(x), for the hat function b of each knot."""
+        weight = self._weights * target
         upper = weight * self._along
         totals = np.bincount(self.piece, weight - upper, len(self._knots))
         totals[1:] += np.bincount(self.piece, upper, len(self._knots) - 1)
         return totals / len(weight)
 
-    def _at_rows(self, values: Array, rows: slice = slice(None)) -> Array:
-        fitted = np.diff(values, axis=0).take(self.piece[rows], axis=0)
-        fitted *= self._along[rows, None]
-        fitted += values.take(self.piece[rows], axis=0)
+    def _at_rows(self, values: Array) -> Array:
+        fitted = np.diff(values, axis=0).take(self.piece, axis=0)
+        fitted *= self._along[:, None]
+        fitted += values.take(self.piece, axis=0)
         return fitted
 
 
-def _knots(x: Array) -> Array:
+def roughness(knots: Array) -> Array:
+    """R with ∫ g″² ≈ vᵀRv, for the spline's values v at its knots."""
+    width = np.diff(knots)
+    bends = np.diff(np.diff(np.eye(len(knots)), axis=0) / width[:, None], axis=0)
+    return bends.T @ (bends * (2 / (width[1:] + width[:-1]))[:, None])
+
+
+def knots_of(x: Array) -> Array:
     """Quantiles of x that are evenly spaced if x is Gaussian. Near ties are merged."""
     edge = special.ndtri(1 / (len(x) + 1))
     levels = special.ndtr(np.linspace(edge, -edge, min(KNOTS, 2 + len(x) // 3)))

@@ -1,0 +1,175 @@
+"""The fits that are tried, and the choice among them by the criterion."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from singleindex.estimation import criterion
+from singleindex.estimation.checks import MAX_SPARSITY
+from singleindex.estimation.columns import effective_rows, scatter
+from singleindex.estimation.criterion import Candidate
+from singleindex.estimation.labels import Labels
+from singleindex.estimation.learners import Direction, Frame, Learner, Sparse
+from singleindex.estimation.polish import efficient
+from singleindex.estimation.search import sliced_dependence
+from singleindex.estimation.splines import Smoother, Spline
+from singleindex.model.arrays import Array
+
+PILOT_ROWS = 50_000
+"""A table of over four times as many rows is first searched on a random sample of this size."""
+
+SPARSITIES = (4, 8, 16, 32, 64, MAX_SPARSITY)
+"""What `sparsity="auto"` searches at, in turn."""
+
+_CLEAR = 8.0
+"""A cost this far under 0 is a clear finding: a Bayes factor of 55."""
+
+
+@dataclass(frozen=True)
+class Fit:
+    frame: Frame
+    candidate: Candidate
+    predicts: bool = True  # if not, the mean of y is the prediction
+
+    @property
+    def cost(self) -> float:
+        return self.candidate.cost + self.frame.price
+
+    @property
+    def direction(self) -> Direction:
+        return self.frame, self.candidate.theta
+
+    @property
+    def index(self) -> Array:
+        return self.frame.index(self.candidate.theta)
+
+
+def ranked_fits(
+    learner: Learner, labels: Labels, max_degree: int, rng: np.random.Generator
+) -> list[Fit]:
+    """The line, a curve from each start, and a flat mean: the best first."""
+    fits = [_line(learner.linear_frame(labels), labels)]
+    starts = [fits[0].direction]
+    if len(labels.weights) > 4 * PILOT_ROWS:
+        pilot = labels.first(PILOT_ROWS)
+        sampled, _ = _searched(learner, pilot, [], max_degree, rng)
+        if _is_strong(sampled, pilot):
+            fits += _curves(learner, labels, _best(sampled).direction)
+            return sorted(fits, key=lambda fit: fit.cost)
+    curves, winners = _searched(learner, labels, starts, max_degree, rng)
+    fits += curves
+    if _best(fits).cost > -_CLEAR:
+        fits.append(_flat(labels, curves, winners))
+    return sorted(fits, key=lambda fit: fit.cost)
+
+
+def ranked_at_any_sparsity(
+    learner: Sparse, labels: Labels, max_degree: int, rng: np.random.Generator
+) -> tuple[Sparse, list[Fit]]:
+    """Search at each sparsity up to the learner's own, and drop columns one at a time.
+
+    It stops once the best fit leaves half of the columns that it could use.
+    """
+    fits: list[Fit] = []
+    for sparsity in sorted({min(k, learner.sparsity) for k in SPARSITIES}):
+        searcher = learner.with_sparsity(sparsity)
+        widest = ranked_fits(searcher, labels, max_degree, rng)
+        fits += [_narrowest(searcher, labels, fit) for fit in widest[:2]]
+        best = _best(fits)
+        if 2 * len(best.frame.columns) <= sparsity and (best.cost < -_CLEAR or sparsity >= 16):
+            break
+    return searcher, sorted(fits, key=lambda fit: fit.cost)
+
+
+def _narrowest(learner: Sparse, labels: Labels, fit: Fit) -> Fit:
+    """The best fit on the way from this one's columns down to a single one."""
+    best = fit
+    while fit.predicts and len(fit.frame.columns) > 1 and fit.cost < best.cost + 3 * _CLEAR:
+        narrower = learner.with_sparsity(len(fit.frame.columns) - 1)
+        start = narrower.prune(fit.direction)
+        if fit.candidate.mixture is None:
+            fit = _line(start[0], labels)
+        else:
+            fit = _curve(narrower, labels, start, fit.candidate.mixture)
+        best = _best([best, fit])
+    return best
+
+
+def _searched(
+    learner: Learner,
+    labels: Labels,
+    starts: list[Direction],
+    max_degree: int,
+    rng: np.random.Generator,
+) -> tuple[list[Fit], list[Direction]]:
+    """The curves from these starts and from each degree's winner, and those winners.
+
+    Degrees past 2 are searched only while no curve is strong.
+    """
+    curves = [curve for start in starts for curve in _curves(learner, labels, start)]
+    winners = []
+    for degree in range(1, max_degree + 1):
+        winners.append(learner.search(labels, degree, rng))
+        curves += _curves(learner, labels, winners[-1])
+        if degree > 1 and _is_strong(curves, labels):
+            break
+    return curves, winners
+
+
+def _is_strong(fits: list[Fit], labels: Labels) -> bool:
+    """−cost/n is about the share of y's variance that a fit explains."""
+    return _best(fits).cost < -max(36, 0.2 * effective_rows(labels.weights))
+
+
+def _best(fits: list[Fit]) -> Fit:
+    return min(fits, key=lambda fit: fit.cost)
+
+
+def _line(frame: Frame, labels: Labels) -> Fit:
+    return Fit(frame, criterion.line(frame.z, frame.basis, labels.values, labels.weights))
+
+
+def _curves(learner: Learner, labels: Labels, start: Direction) -> list[Fit]:
+    """Polished on the transforms of y that pin θ down best, and from there on y itself."""
+    fits, (frame, theta) = [], start
+    if labels.features.shape[1] > 1:  # two values have no other transform
+        x = frame.index(theta)[: len(labels.weights)]
+        fits.append(_curve(learner, labels, start, efficient(x, labels.targets, labels.weights)))
+        start = fits[0].direction
+    return [*fits, _curve(learner, labels, start, np.eye(labels.targets.shape[1])[:, -1:])]
+
+
+def _curve(learner: Learner, labels: Labels, start: Direction, mixture: Array) -> Fit:
+    direction = learner.polish(labels.targets @ mixture, labels.weights, start)
+    return _priced(labels, labels.values, direction, mixture)
+
+
+def _priced(labels: Labels, y: Array, direction: Direction, mixture: Array) -> Fit:
+    frame, theta = direction
+    z, weights = frame.z[: len(y)], labels.weights
+    return Fit(frame, criterion.curve(z, frame.basis, y, weights, theta, labels.targets, mixture))
+
+
+def _flat(labels: Labels, curves: list[Fit], winners: list[Direction]) -> Fit:
+    """The mean of y as the prediction, at a cost of 0. An index may still move y's law.
+
+    So the criterion is put to the ranks of y, and such an index displaces a doubtful mean. If it
+    finds none there either, the direction is a guess: the search's own best.
+    """
+
+    def on_ranks(fit: Fit) -> Fit:
+        assert fit.candidate.mixture is not None
+        residuals = Smoother(fit.index, labels.weights).fit(labels.features)[1]
+        transform = labels.features @ np.linalg.eigh(scatter(residuals, labels.weights))[1][:, 0]
+        return _priced(labels, transform, fit.direction, fit.candidate.mixture)
+
+    fit = _best(
+        [on_ranks(curve) for curve in curves[::2]] if labels.features.shape[1] > 1 else curves
+    )
+    cost = float(np.clip(fit.cost / 4, -_CLEAR, 0))
+    if cost == 0:
+        features = labels.features * labels.weights[:, None]
+        frame, theta = max(winners, key=lambda w: sliced_dependence(w[0].index(w[1]), features))
+        fit = Fit(frame, replace(fit.candidate, theta=theta, left_out=frame.index(theta)))
+    level = Spline(np.array([-1.0, 1.0]), np.zeros((2, 1)))
+    return Fit(fit.frame, replace(fit.candidate, link=level, cost=cost - fit.frame.price), False)

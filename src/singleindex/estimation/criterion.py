@@ -1,0 +1,102 @@
+"""The one criterion by which fits are compared, on all rows [ours]. Lower is better.
+
+    cost = n log(error / variance of y) + price
+
+It is −2 log of the Bayes factor against "y is constant plus noise". The price is Laplace's Occam
+factor: of the weights under ridge regression's prior, and of the link's bends under the spline's.
+A direction that a search has fitted to noise pays for the share of the sphere that it rules out.
+
+Real noise is neither Gaussian nor even, so the error is not the residuals' own. It comes from
+leaving out each row in turn, times (1 − freedom/n)², which undoes that where the noise is both.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from singleindex.estimation.columns import blocks, effective_rows, scatter, squared_lengths
+from singleindex.estimation.polish import prior_precision, projector, residuals_at
+from singleindex.estimation.splines import Smoother, Spline
+from singleindex.model.arrays import Array, normalize
+
+_PRIOR_VARIANCES = np.logspace(-2, 16, 91)  # of a weight, times n, over the noise's variance
+_LINE_PRICE = 1.5  # for choosing that variance: noise then pays it in about one table of ten
+_CURVE_PRICE = 10.0  # for the slope, for λ, and for a start among several
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """y ≈ link(⟨θ, z⟩), with θ in the coordinates of the white z that it was fitted on."""
+
+    theta: Array
+    link: Spline
+    cost: float
+    left_out: Array  # each row's index, as θ would give it without that row
+    mixture: Array | None  # θ was polished on the labels' targets @ mixture. None for the line
+
+
+def line(z: Array, basis: Array, y: Array, weights: Array) -> Candidate:
+    """Ridge regression on the standardised columns, shrunk by as much as makes y likeliest."""
+    rows, variance = effective_rows(weights), weights @ y**2 / len(y) + 1e-300
+    precisions, components = np.linalg.eigh(basis.T @ basis)
+    moments = sum((weights * y)[part] @ z[part] for part in blocks(*z.shape)) @ components / len(y)
+    signal = _PRIOR_VARIANCES[:, None] / precisions
+    shares = signal / (1 + signal)
+    unexplained = (1 - shares @ moments**2 / variance).clip(1e-6)
+    costs = (rows - 1) * np.log(unexplained) + np.log1p(signal).sum(axis=1)
+    kept = shares[costs.argmin()]
+
+    slopes = components @ (kept * moments)
+    theta, slope = normalize(slopes if slopes.any() else slopes + 1), np.linalg.norm(slopes)
+    x = (z @ theta.astype(np.float32)).astype(float)
+    residuals = y - slope * x
+    reach = weights * squared_lengths(z, components * np.sqrt(kept)) / len(y)
+    missed = residuals / (1 - reach - weights / len(y)).clip(1e-3)
+    cost = costs.min() + _LINE_PRICE + _unevenness(residuals, missed, weights, 1 + kept.sum())
+    ends = np.array([x.min(), x.max()])
+    left_out = x - reach * missed / max(slope, 1e-12)
+    return Candidate(theta, Spline(ends, slope * ends[:, None]), cost, left_out, None)
+
+
+def curve(
+    z: Array, basis: Array, y: Array, weights: Array, theta: Array, targets: Array, mixture: Array
+) -> Candidate:
+    """A spline from the index to y, for a θ that was polished on targets @ mixture."""
+    rows, variance = effective_rows(weights), weights @ y**2 / len(y) + 1e-300
+    x = (z @ theta.astype(np.float32)).astype(float)
+    smoother = Smoother(x, weights)
+    smooth = smoother.fit_likeliest(y)
+    error = weights @ smooth.residuals**2 / len(y) + 1e-6 * variance
+
+    precision, across = prior_precision(basis.T @ basis, theta), projector(theta)
+    curvature = smooth.spline.slopes()[smoother.piece, 0] ** 2 * weights * (rows / len(y) / error)
+    root = np.linalg.inv(np.linalg.cholesky(precision)) @ across
+    signal = np.linalg.eigvalsh(root @ scatter(z, curvature) @ root.T).clip(0)
+    turns = np.sum(signal / (1 + signal))
+    price = _CURVE_PRICE + smooth.price + np.log1p(signal).sum() + turns
+
+    left_out = x - _own_pull(z, precision, theta, targets @ mixture, weights)
+    missed = (y - smooth.spline(left_out)[:, 0]) / (1 - smooth.leverage).clip(1e-3)
+    price += _unevenness(smooth.residuals, missed, weights, turns + smooth.leverage.sum())
+    cost = (rows - 1) * math.log(error / variance) + price
+    return Candidate(theta, smooth.spline, cost, left_out, mixture)
+
+
+def _own_pull(z: Array, precision: Array, theta: Array, targets: Array, weights: Array) -> Array:
+    """How far each row has moved its own index: one Newton step, by Sherman and Morrison."""
+    residuals, across = (
+        residuals_at(z @ theta.astype(np.float32), targets, weights),
+        projector(theta),
+    )
+    hessian = across @ (scatter(z, residuals.curvature) + precision) @ across
+    values, vectors = np.linalg.eigh(hessian + np.outer(theta, theta))
+    reach = squared_lengths(z, across @ vectors / np.sqrt(values.clip(1e-6)))
+    return reach * residuals.pull / (1 - reach * residuals.curvature).clip(1e-2)
+
+
+def _unevenness(residuals: Array, missed: Array, weights: Array, freedom: float) -> float:
+    """n log of the leave-one-out error over generalised cross-validation's estimate of it."""
+    rows, floor = effective_rows(weights), 1e-6 * len(weights)
+    expected = weights @ residuals**2 / max(1 - freedom / len(weights), 1e-3) ** 2
+    return rows * math.log((weights @ missed**2 + floor) / (expected + floor))
