@@ -3,20 +3,22 @@
 import json
 import re
 import shlex
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 from helpers import ROOT
 
+from singleindex import SingleIndexRegressor
 from singleindex.cli import main
-from singleindex.commands import cells, files
 
 _rng = np.random.default_rng(0)
 TABLE = pd.DataFrame(_rng.standard_normal((150, 3)).round(4), columns=["a", "b", "c"])
 TABLE["y"] = ((0.6 * TABLE["a"] + 0.8 * TABLE["b"]).abs() + 0.1 * _rng.random(150)).round(4)
 CSV = TABLE.to_csv(index=False, lineterminator="\n")
-LINES = CSV.splitlines(keepends=True)
+GROUPS = TABLE.assign(c=["north", "south", "west"] * 50)
+GROUPS["y"] = 2 * TABLE["a"] + (GROUPS["c"] == "west") + 0.1 * _rng.standard_normal(150)
 
 
 @pytest.fixture
@@ -43,31 +45,114 @@ def test_json_from_csv_and_parquet(fit):
 
 def test_columns_and_sparsity(fit):
     printed = fit(TABLE.assign(note="text"), "--target y --columns a,b c --sparsity 2").out
-    assert [line.split()[0] for line in printed.splitlines()[:4] if line] == ["column", "a", "b"]
+    assert re.match(
+        r"column +direction +standardised\na .*\nb .*\n.*no intervals, as .*sel", printed
+    )
     assert re.search(r"held-out R2 +0\.9\d+ \(lasso: -?0\.0", printed)
 
 
-SAVED = {
-    "semicolons and decimal commas": CSV.replace(",", ";").replace(".", ","),
-    "tabs": CSV.replace(",", "\t"),
-    "BOM and CRLF": "\ufeff" + CSV.replace("\n", "\r\n"),
-    "empty rows": "".join(["\n", *LINES[:5], "\n,,,\n", *LINES[5:], "\n\n"]),
-    "a title, as a spreadsheet saves it": "Survey of 2020,,,\n,,,\n" + CSV,
-    "a name on two lines": CSV.replace("b", '"b\n(mm, dry)"'),
-    "letter case": CSV.replace("y", " Y "),
-    "row numbers": TABLE.to_csv(),
-}
+def test_exclude_and_automatic_sparsity(fit):
+    result = json.loads(
+        fit(TABLE.assign(id="x"), "--target y --exclude ID --sparsity auto --json").out
+    )
+    assert {name: bool(weight) for name, weight in result["coef"].items()} == {
+        "a": 1,
+        "b": 1,
+        "c": 0,
+    }
 
 
-@pytest.mark.parametrize("how", SAVED)
-def test_a_table_as_people_save_it_gives_the_same_numbers(tmp_path, how):
-    path = tmp_path / "year=2020/a [1]*.csv"
-    path.parent.mkdir()
-    path.with_name("a 1.csv").write_text(CSV)  # which the name would match as a pattern
-    path.write_bytes(SAVED[how].encode())
-    rows = files.read_rows(path, "y")
-    numbers, _ = cells.to_numbers(rows[cells.select(list(rows.columns), "y", None)])
-    assert numbers.to_numpy() == pytest.approx(TABLE.to_numpy(), abs=1e-12)
+def test_it_prints_the_librarys_summary(fit):
+    summary = SingleIndexRegressor(random_state=0).fit(GROUPS[[*"abc"]], GROUPS["y"]).summary()
+    result = json.loads(fit(GROUPS, "--target y --json").out)
+    assert pd.DataFrame(result["summary"]).T.to_numpy() == pytest.approx(summary.to_numpy())
+    printed = fit(GROUPS)
+    rows = [line.replace("<", "").split() for line in printed.out.splitlines()[1:5]]
+    assert [row[0] for row in rows] == ["a", "b", "c[south]", "c[west]"]
+    assert np.array(rows)[:, 1:6].astype(float) == pytest.approx(summary.iloc[:, :5], abs=6e-4)
+    assert [float(row[6]) for row in rows] == pytest.approx(
+        list(summary["p_value"]), rel=0.05, abs=2e-16
+    )
+    assert "warning" not in printed.err
+
+
+def test_a_second_index_gets_a_warning(fit):
+    table = TABLE.assign(y=2 * TABLE["a"] + TABLE["b"] ** 2 + 0.1 * TABLE["y"])
+    assert "warning: one index is not enough" in fit(table).err
+
+
+def test_weights_decide_which_rows_the_fit_follows(fit):
+    first = np.arange(150) < 75
+    noisy = TABLE["a"] + 0.05 * TABLE["y"]
+    table = TABLE.assign(y=noisy.where(first, TABLE["b"]), w=np.where(first, 1.5, 0.001))
+    printed = fit(table, "--target y --weights w --json")
+    result = json.loads(printed.out)
+    assert result["coef"] == pytest.approx({"a": 1, "b": 0, "c": 0}, abs=0.05)
+    assert min(result["r2"], result["r2_linear"]) > 0.95
+    assert "so they are relative" in printed.err
+
+
+def test_whole_weights_are_repeated_rows(fit):
+    counts = np.arange(150) // 2 % 3
+    printed = fit(GROUPS.assign(w=counts), "--target y --weights w --json")
+    repeated = GROUPS.loc[GROUPS.index.repeat(counts)]
+    weighted, expected = json.loads(printed.out), json.loads(fit(repeated, "--target y --json").out)
+    for key in ["coef", "r2", "r2_linear"]:
+        assert weighted[key] == pytest.approx(expected[key], abs=1e-4)
+    assert "they count as 150 rows" in printed.err
+
+
+def test_new_rows_are_predicted(fit):
+    Path("new.csv").write_text("C;id;A;b\nwest;007;0,5;0\nsouth;008;;0\nsouth;009;-1;0\n")
+    fit(GROUPS, "--target y --predict new.csv --out out.csv")
+    out = pd.read_csv("out.csv", dtype={"id": str})
+    assert out["id"].tolist() == ["007", "008", "009"]
+    assert out["prediction"].tolist() == pytest.approx([2, np.nan, -2], abs=0.1, nan_ok=True)
+    printed = fit(GROUPS, "--target y --predict new.csv")
+    assert re.search(r"new row +prediction\n1 +[12]\.\d+\n2\n3 +-[12]\.\d+\n$", printed.out)
+    assert "1 row(s) of new.csv lack a value" in printed.err
+
+
+@pytest.mark.parametrize(
+    ("new", "flags", "message"),
+    [
+        ("a,b,c\n1,2,east\n", "", "in new.csv, column 'c' has the level 'east', which the fit did"),
+        ("a,c\n1,west\n", "", "in new.csv, unknown column 'b'"),
+        ("a,b,c\n1,2,west\n", "--out new.csv", "would overwrite the data"),
+    ],
+)
+def test_new_rows_that_cannot_be_predicted_get_one_line(fit, capsys, new, flags, message):
+    Path("new.csv").write_text(new)
+    with pytest.raises(SystemExit, match="2"):
+        fit(GROUPS, f"--target y --predict new.csv {flags}")
+    assert re.fullmatch(f"error: .*{message}.*\n", capsys.readouterr().err)
+    assert Path("new.csv").read_text() == new
+
+
+@pytest.mark.parametrize("index", [pd.RangeIndex(5, 155), pd.Index([f"P{n}" for n in range(150)])])
+def test_parquet_rows_are_written_unchanged(fit, index):
+    codes = pd.array([2**53 + 1, None] * 75, "Int64")
+    table = TABLE.assign(code=codes).set_axis(index.rename("patient"))
+    fit(table.to_parquet(), "--target y --exclude code --out out.parquet", "data.parquet")
+    pd.testing.assert_frame_equal(
+        pd.read_parquet("out.parquet")[list(table)], table, check_exact=True
+    )
+    fit(table.to_parquet(), "--target y --exclude code --out out.csv", "data.parquet")
+    first = pd.read_csv("out.csv", dtype=str).iloc[0]
+    assert (first["patient"], first["code"]) == (str(index[0]), str(2**53 + 1))
+
+
+def test_a_level_that_only_dropped_rows_have_gets_no_prediction(fit):
+    table = GROUPS.copy()
+    table.loc[0, ["c", "y"]] = "east", np.nan
+    fit(table, "--target y --out out.csv")
+    assert pd.read_csv("out.csv")["prediction"].isna().tolist() == [True] + [False] * 149
+
+
+def test_a_level_cannot_steer_the_terminal(fit):
+    printed = fit(GROUPS.replace({"west": "west\x1b[2J", "north": "\x1b[2J"}))
+    assert "\x1b" not in printed.out + printed.err
+    assert r"c[west\x1b[2J]" in printed.out
 
 
 def test_incomplete_rows_are_counted_and_still_written(fit):
@@ -82,6 +167,7 @@ def test_incomplete_rows_are_counted_and_still_written(fit):
 
 def test_two_text_values_count_as_0_and_1(fit):
     table = TABLE.assign(y=np.where(TABLE["a"] > 0, "Yes", "no"))
+    table.loc[table["b"] > 2, "y"] = table["y"].str.upper()
     assert "'no' counts as 0, and 'Yes' as 1" in fit(table, "--target y --out out.parquet").err
     assert np.mean((pd.read_parquet("out.parquet")["prediction"] > 0.5) == (TABLE["a"] > 0)) > 0.9
 
@@ -103,25 +189,13 @@ def test_names_and_cells_stay_text(fit, tmp_path):
 
 REFUSED = [
     (CSV, "--target yy", "unknown column 'yy'; did you mean 'y'"),
-    ("Survey of 2020\n" + CSV, "", "remove any title above the header"),
-    ("Yield, by site\n" + SAVED["semicolons and decimal commas"], "", "remove any title"),
-    (CSV.replace("a", "é").encode("cp1252"), "", "is not UTF-8"),
-    (CSV, "--target y --columns a y", "'y' is the target"),
-    (CSV.replace("b", "a", 1), "", "2 columns are named 'a'"),
-    (TABLE.assign(c="red"), "", "column 'c' holds text, such as 'red'.*--columns"),
-    (TABLE.assign(c="1,500"), "", "decimals or thousands"),
-    (TABLE.assign(y=2), "", "the target 'y' is constant"),
-    (TABLE.assign(c=np.nan), "", "too few rows: 150 of 150 .* column 'c'"),
-    (TABLE[:5], "", "too few rows"),
-    ("".join([*LINES[:9], "1,2,3,4,5\n", *LINES[9:]]), "", "cells"),
-    ("".join([*LINES[:9], "1,2,3\n", *LINES[9:]]), "", "cells"),
-    (CSV + "1,2,3,4,5\n", "", "cells"),
-    (CSV.encode("utf-16"), "", "not UTF-8"),
-    ("", "", "is empty"),
+    (CSV, "--target y --sparsity few", "a whole number or 'auto'"),
     (CSV, "--target y --out data.csv", "would overwrite the data"),
     (CSV, "--target y --plot plot.gif", "must end in one of"),
     (CSV, "--target y --out data.csv/out.csv", "cannot be written"),
     (CSV, "--target y --seed -1", "--seed must be"),
+    (CSV, "--target y --predict new.csv --plot plot.png", "there is no file at new.csv"),
+    (CSV.replace("b", "c", 1), "--target y --columns a --out out.pq", "a different name for each"),
 ]
 
 
@@ -130,7 +204,7 @@ def test_bad_input_gets_one_line_and_nothing_is_written(
     fit, capsys, tmp_path, content, flags, message
 ):
     with pytest.raises(SystemExit, match="2"):
-        fit(content, flags or "--target y")
+        fit(content, flags)
     printed = capsys.readouterr()
     assert re.fullmatch(f"error: .*{message}.*\n", printed.err)
     assert (printed.out, [path.name for path in tmp_path.iterdir()]) == ("", ["data.csv"])

@@ -1,6 +1,7 @@
 """The paper's method as a scikit-learn regressor. The maths is in `estimation/`."""
 
 import warnings
+from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
@@ -12,15 +13,22 @@ from sklearn.base import (
     RegressorMixin,
     TransformerMixin,
 )
-from sklearn.utils import check_random_state, column_or_1d
+from sklearn.metrics import r2_score
+from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from singleindex.errors import InputError
 from singleindex.estimation import checks
 from singleindex.estimation.columns import blocks
+from singleindex.estimation.inference import infer
 from singleindex.estimation.procedure import estimate
 from singleindex.estimation.significance import LEVEL
 from singleindex.model.arrays import Array
+from singleindex.tabular.observations import Observations, check_shape, observe
+from singleindex.tabular.predictors import as_table
+from singleindex.tabular.targets import as_target, to_labels, to_weights
+
+_STATISTICS = ["standardised", "stderr", "low", "high", "p_value"]
 
 
 class SingleIndexRegressor(
@@ -35,21 +43,27 @@ class SingleIndexRegressor(
     ----------
     max_degree : int, default=4
         The highest Hermite degree to search at: up to 6, or 4 with `sparsity`.
-    sparsity : int or None, default=None
-        Use at most this many columns. There may then be more columns than rows.
+    sparsity : int, "auto" or None, default=None
+        Use at most this many columns, or with "auto" choose how many. There may then be more
+        columns than rows. Each level of a category counts as a column.
     random_state : int, RandomState or None, default=None
         Seeds the choice of held-out rows and the neurons' starts.
 
     Attributes
     ----------
-    coef_ : ndarray of shape (n_features_in_,)
+    coef_ : ndarray of shape (n_weights,)
         The direction, of length 1, in X's own units. The column with the largest weight per
-        standard deviation has a positive weight.
+        standard deviation has a positive weight. A DataFrame's column of text or categories has
+        a weight for each level but the first, and `summary()` names them.
     degree_ : int
         The lowest Hermite degree that sees the direction: an estimate of s* when X is Gaussian.
     p_value_ : float
-        Of "y does not depend on this index", from rows that the search did not see. At 0.05 or
-        more, `fit` warns that it found nothing.
+        Of "y does not depend on this index", allowing for the search. At 0.05 or more, `fit`
+        warns that it found nothing.
+    single_index_p_value_ : float
+        Of "one index is enough". It is NaN if there are too few rows or columns to tell.
+    classes_ : ndarray of shape (2,)
+        Only if y is text: the labels that count as 0 and 1, in alphabetical order.
 
     Examples
     --------
@@ -64,113 +78,113 @@ class SingleIndexRegressor(
         self,
         *,
         max_degree: int = checks.DEFAULT_DEGREE,
-        sparsity: int | None = None,
+        sparsity: checks.Sparsity = None,
         random_state: int | np.random.RandomState | None = None,
     ) -> None:
         self.max_degree = max_degree
         self.sparsity = sparsity
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Find the direction and the link, from X (n, d) and y (n,)."""
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Find the direction and the link, from X (n, d), y (n,) and the rows' weights (n,).
+
+        Weights that are all whole numbers count how often each row occurred. Any others are
+        relative, as sampling weights are.
+        """
+        for learned in [name for name in vars(self) if name.endswith("_")]:
+            delattr(self, learned)
         checks.check_settings(self.max_degree, self.sparsity)
         shape: tuple[int, ...] = getattr(X, "shape", ())
         if len(shape) == 2 and all(shape) and not sparse.issparse(X):
-            checks.check_size(shape[0], shape[1], self.sparsity)  # before anything is copied
-        table, y = self._table(X, reset=True), _labels(y)
-        if len(y) != len(table):
-            raise InputError(f"X has {len(table)} rows, but y has {len(y)}; give one label a row")
-        checks.check_size(len(table), table.shape[1], self.sparsity)
-        checks.check_variation(table, y, "y")
-
-        rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
-        result = estimate(table, y, self.max_degree, self.sparsity, rng)
-        self.coef_, self.degree_, self.p_value_ = result.direction, result.degree, result.p_value
-        self._link, self._n_features_out = result.link, 1
-        two_valued = np.isin(y, [y.min(), y.max()]).all()
-        self._range = (y.min(), y.max()) if two_valued else (-np.inf, np.inf)
-        if self.p_value_ >= LEVEL:
-            warnings.warn(
-                f"found nothing: the held-out rows show no dependence of y on an index "
-                f"(p = {self.p_value_:.2g}), so the direction is only a guess",
-                stacklevel=2,
-            )
+            check_shape(shape[0], shape[1], self.sparsity, sample_weight is not None)
+        data = observe(self._table(X, reset=True), y, sample_weight, self.sparsity)
+        doubt = self._fit_constant(data) if data.is_flat else self._fit_index(data)
+        self._design, self._n_features_out = data.design, 1
+        if data.classes:
+            self.classes_ = np.array(data.classes, dtype=object)
+        if doubt:
+            warnings.warn(doubt, stacklevel=2)
         return self
 
+    def _fit_index(self, data: Observations) -> str | None:
+        """Returns what to warn of."""
+        data.check(self.sparsity)
+        rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
+        fit = estimate(data.matrix, data.y, self.max_degree, self.sparsity, rng, data.weights)
+        inference = infer(fit, rng)
+        self._link: Callable[[Array], Array] = fit.link
+        self._statistics = {"standardised": fit.standardised} | {
+            name: getattr(inference.intervals, name) for name in _STATISTICS[1:]
+        }
+        self._no_intervals = inference.intervals.reason
+        self.coef_, self.degree_, self.p_value_ = fit.direction, fit.degree, inference.p_value
+        self.single_index_p_value_ = inference.single_index_p_value
+        if self.p_value_ >= LEVEL:
+            return (
+                f"found nothing: y shows no dependence on an index (p = {self.p_value_:.2g}), "
+                "so the direction is only a guess"
+            )
+        if not inference.determined:
+            return (
+                "the direction is not determined: a different one fits about as well, "
+                "so the seed may decide"
+            )
+        return None
+
+    def _fit_constant(self, data: Observations) -> str:
+        """An imputer fits every column in turn, and must not stop at one that never varies."""
+        self.coef_, self.degree_, self.p_value_ = np.zeros(data.matrix.shape[1]), 1, 1.0
+        self.single_index_p_value_ = np.nan
+        self._link = np.poly1d(data.y[:1])
+        self._statistics, self._no_intervals = {"standardised": self.coef_}, "y is constant"
+        return f"found nothing: y is constant ({data.y[0]:g}), and so is every prediction"
+
+    def summary(self) -> pd.DataFrame:
+        """A row for each weight: `coef`, `standardised`, and the latter's 95% interval.
+
+        `standardised` is per standard deviation of the column and of the index. Where `stderr`,
+        `low`, `high` and `p_value` would not be valid they are NaN, and a warning says why. So
+        does the result's `attrs["no_intervals"]`, which is otherwise None.
+        """
+        check_is_fitted(self)
+        table = pd.DataFrame(
+            {"coef": self.coef_, **self._statistics}, pd.Index(self._design.names, name="column")
+        ).reindex(columns=["coef", *_STATISTICS])
+        table.attrs["no_intervals"] = self._no_intervals
+        if self._no_intervals:
+            warnings.warn(f"there are no intervals, as {self._no_intervals}", stacklevel=2)
+        return table
+
     def transform(self, X: Any) -> Array:
-        """The index X @ coef_, as one column."""
+        """The index X @ coef_, as one column. Categories enter as their 0/1 columns."""
         return self._index(X)[:, None]
 
     def predict(self, X: Any) -> Array:
-        """The fitted link at each row's index. For 0/1 labels, the probability of a 1."""
+        """The fitted link at each row's index. For two labels, the probability of the second."""
         index = self._index(X)
-        return self._link(index)[:, 0].clip(*self._range)
+        return self._link(index)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """R² of the predictions. Text labels count as 0 and 1, as in `classes_`."""
+        predicted = self.predict(X)
+        labels = to_labels(as_target(y, len(predicted)), getattr(self, "classes_", []))
+        weights = None if sample_weight is None else to_weights(sample_weight, len(labels))
+        return float(r2_score(labels, predicted, sample_weight=weights))
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "coef_")
 
     def _index(self, X: Any) -> Array:
-        check_is_fitted(self, "coef_")
-        table = self._table(X, reset=False)
-        return np.concatenate([table[rows] @ self.coef_ for rows in blocks(*table.shape)])
+        check_is_fitted(self)
+        matrix = self._design.encode(self._table(X, reset=False))
+        return np.concatenate([matrix[rows] @ self.coef_ for rows in blocks(*matrix.shape)])
 
-    def _table(self, X: Any, reset: bool) -> Array:
-        """X as a finite array. Numbers keep their type, so that a large table is not copied."""
-        if isinstance(X, list | tuple):
-            X = np.asarray(X, dtype=object)
-            if X.ndim == 1 and any(map(np.ndim, X)):
-                raise InputError("the rows of X differ in length; give each the same columns")
-        if getattr(X, "ndim", 2) == 1:
-            raise InputError(
-                "X must be 2D, one row a sample. Reshape your data with reshape(-1, 1) "
-                "if it is one column, or reshape(1, -1) if it is one row"
-            )
-        is_frame = isinstance(X, pd.DataFrame)
-        if is_frame:
-            X = _without_text(X)
-        elif isinstance(X, np.ndarray) and X.ndim == 2 and X.dtype.kind in "OSU":
-            X = _without_text(pd.DataFrame(X)).to_numpy()
+    def _table(self, X: Any, reset: bool) -> Any:
+        """X as a DataFrame or an array. Its columns are recorded, or compared with the fit's."""
+        table = as_table(X)
+        named = X if hasattr(X, "columns") else table
         try:
-            table = validate_data(self, X, reset=reset, ensure_all_finite=False)
-        except ValueError as error:
+            validate_data(self, named, reset=reset, skip_check_array=True)
+        except (ValueError, TypeError) as error:
             raise InputError(str(error)) from None
-        names = X.columns if is_frame else range(table.shape[1])
-        checks.check_finite(table, [f"column {name!r}" for name in names])
         return table
-
-
-def _without_text(frame: Any) -> Any:
-    """The frame, with every column in one of NumPy's types for numbers."""
-    plain = [isinstance(dtype, np.dtype) and dtype.kind in "biufc" for dtype in frame.dtypes]
-    if all(plain):
-        return frame
-    way_out = "drop it, or encode it as numbers (pandas.get_dummies does so for categories)"
-    columns = [_numbers(column, f"column {name!r}", way_out) for name, column in frame.items()]
-    return pd.DataFrame(np.column_stack(columns), index=frame.index, columns=frame.columns)
-
-
-def _numbers(column: Any, name: str, way_out: str) -> Array:
-    if column.dtype.kind in "mM":
-        raise InputError(f"{name} holds dates or durations; {way_out}")
-    try:
-        return column.astype(object).where(column.notna(), np.nan).to_numpy(dtype=float)
-    except ValueError:
-        text = column[pd.to_numeric(column.astype(object), errors="coerce").isna()].dropna()
-        raise InputError(f"{name} holds text, such as {text.iloc[0]!r:.40}; {way_out}") from None
-
-
-def _labels(y: Any) -> Array:
-    """y as finite numbers. Two text values count as 0 and 1, in alphabetical order."""
-    if y is None:
-        raise InputError("fit requires y to be passed, but the target y is None")
-    try:
-        y = column_or_1d(np.asarray(y), warn=True)
-    except ValueError as error:
-        raise InputError(str(error)) from None
-    if y.dtype.kind not in "biuf":
-        column = pd.Series(y)
-        values = column.dropna().unique()
-        if len(values) == 2 and all(isinstance(value, str) for value in values):
-            column = column.map({min(values): 0, max(values): 1})
-        y = _numbers(column, "y", "give numbers, or exactly two text values")
-    y = y.astype(float)
-    if len(y):
-        checks.check_finite(y[:, None], ["y"])
-    return y

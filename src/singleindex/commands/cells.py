@@ -1,107 +1,215 @@
-"""From a table's names and cells to the numbers that a fit needs."""
+"""From a column's cells to numbers or categories. What could mean two things is refused."""
 
-from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from singleindex.errors import InputError, unknown
+from singleindex.commands.table import Table
+from singleindex.errors import InputError
+from singleindex.model.arrays import Array
+from singleindex.tabular.predictors import alphabetical
 
-_MISSING = ["", "na", "n/a", "#n/a", "nan", "null", ".", "?", "-"]
-_DECIMAL_COMMA = r"[+-]?\d*,\d+(?:e[+-]?\d+)?"
-_THOUSANDS = r"[+-]?[1-9]\d{0,2},\d{3}"
-
-
-def select(names: Sequence[str], target: str, columns: Sequence[str] | None) -> list[str]:
-    """The columns to use and then the target, as the table spells them.
-
-    A word that is no column's name is split at commas. Columns with no name are left out.
-    """
-    target = _spelling(target, names)
-    if columns is None:
-        chosen = [_spelling(name, names) for name in names if name and name != target]
-    else:
-        known = {name.strip().casefold() for name in names}
-        words = [[w] if w.strip().casefold() in known else w.split(",") for w in columns]
-        chosen = [_spelling(word, names) for group in words for word in group if word.strip()]
-    if target in chosen:
-        raise InputError(f"{target!r} is the target; leave it out of --columns")
-    if not chosen:
-        raise InputError(f"there is no column to use beside the target {target!r}")
-    return [*dict.fromkeys(chosen), target]
+_MISSING = pa.array(["", "na", "n/a", "#n/a", "nan", "null", ".", "?", "-"])
+_BLANK = pa.array(["", "NA"])
+_NULL = pa.scalar(None, pa.string())
+_OTHER = {".": ",", ",": "."}
+_PLAIN = r"^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)$"
+_FIGURE = r"^[<>~≤≥(+-]?\s?[$€£¥]?\s?[+-]?[\d.,][\d.,'’\s\pZ]*(e[+-]?\d+)?\s?[%$€£¥)-]?$"
+_DATE = r"^(\d{4}-\d\d-\d\d|\d\d?[./-]\d\d?[./-]\d{2,4}|\d\d?:\d\d)\b"
 
 
-def _spelling(typed: str, names: Sequence[str]) -> str:
-    matches = [name for name in names if name == typed] or [
-        name for name in names if name.strip().casefold() == typed.strip().casefold()
-    ]
-    if len(matches) > 1:
-        raise InputError(f"{len(matches)} columns are named {typed!r}; rename all but one")
-    if not matches:
-        shown = [name for name in names if name]
-        raise unknown("column", typed, shown if len(shown) <= 30 else [*shown[:30], "…"])
-    return matches[0]
+def _decimal(mark: str) -> str:
+    return rf"^[+-]?\d*[{mark}]\d+(e[+-]?\d+)?$"
 
 
-def to_numbers(table: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
-    """The table in floats, with NaN for what is missing or infinite. Its last column is the target.
-
-    Also the target's two values, if it is text: they count as 0 and 1.
-    """
-    text = {
-        name: column.astype("string").str.strip().str.lower()
-        for name, column in table.items()
-        if not pd.api.types.is_numeric_dtype(column)
-    }
-    text = {name: column.mask(column.isin(_MISSING)) for name, column in text.items()}
-    decimal_comma = _has_decimal_commas(text)
-    numbers, classes = {}, []
-    for name, column in table.items():
-        if name not in text:
-            numbers[name] = column.to_numpy(dtype=float, na_value=np.nan)
-            continue
-        cells = text[name].replace({"true": "1", "false": "0"}).str.replace("−", "-")
-        if decimal_comma:  # a point is then no part of a number
-            cells = cells.str.replace(".", "?").str.replace(",", ".")
-        values = pd.to_numeric(cells, errors="coerce")
-        unread = (values.isna() & cells.notna()).to_numpy()
-        is_target = name == table.columns[-1]
-        if is_target and values.isna().all() and text[name].nunique() == 2:
-            kinds = sorted(text[name].dropna().unique())
-            classes = [str(column[text[name].isin([kind])].iloc[0]).strip() for kind in kinds]
-            values = text[name].map({kinds[0]: 0, kinds[1]: 1})
-        elif unread.any():
-            raise _text_error(column, int(unread.argmax()), is_target, decimal_comma)
-        numbers[name] = values.to_numpy(dtype=float, na_value=np.nan)
-    return pd.DataFrame(numbers, index=table.index).replace([np.inf, -np.inf], np.nan), classes
+def _grouped(mark: str) -> str:
+    """A number with this decimal mark and with thousands separators."""
+    return rf"^[+-]?[1-9]\d{{0,2}}([{_OTHER[mark]}'’\pZ]\d{{3}})+([{mark}]\d*)?$"
 
 
-def _has_decimal_commas(text: dict[str, pd.Series]) -> bool:
-    """Whether 1,5 means one and a half here. A table with only the likes of 1,500 is refused."""
-    doubt = None
-    for name, column in text.items():
-        cells = column[column.str.contains(",", regex=False, na=False)]
-        cells = cells[cells.str.fullmatch(_DECIMAL_COMMA)]
-        if not cells.str.fullmatch(_THOUSANDS).all():
-            return True
-        if len(cells):
-            doubt = doubt or f"column {name!r} has {cells.iloc[0]!r}"
-    if doubt:
+def _matching(text: Any, pattern: str) -> Array:
+    return pc.match_substring_regex(text, pattern).fill_null(False).to_numpy(zero_copy_only=False)
+
+
+class Cells:
+    """Reads a table's columns. `decimal` is the decimal mark, if the user has named it."""
+
+    def __init__(self, table: Table, decimal: str | None = None) -> None:
+        self._table, self._decimal = table, decimal
+
+    def predictor(self, name: str) -> Any:
+        """Categories if the file says so or most cells are words, and otherwise numbers."""
+        column = self._table.cells[name]
+        if name in self._table.categorical:
+            return self.categories(name)
+        if _is_text(column):
+            if (values := self._quickly(name, self._text(name))) is not None:
+                return values
+            if _is_words(_folded(column)):
+                return self.categories(name)
+        return self.numbers(name, "correct it, or name the column in --exclude or --categorical")
+
+    def categories(self, name: str) -> pd.Categorical:
+        """Levels are text, in the file's order if it has one, or else by number or alphabet."""
+        column = self._table.cells[name]
+        if pa.types.is_dictionary(column.type):
+            coded = column.combine_chunks()
+            levels = coded.dictionary.cast(pa.string()).to_pylist()
+            return pd.Categorical.from_codes(coded.indices.fill_null(-1).to_numpy(), levels)
+        cells = _cleaned(self._text(name)).to_pandas()
+        levels = alphabetical(cells.dropna().unique())
+        if _matching(pa.array(levels, pa.string()), _PLAIN).all():
+            levels.sort(key=float)
+        return pd.Categorical(cells, levels)
+
+    def target(self, name: str) -> Any:
+        """Numbers, or two text values, each as it is first spelled."""
+        column = self._table.cells[name]
+        if _is_text(column) or pa.types.is_dictionary(column.type):
+            folded = _folded(self._text(name))
+            if pc.count_distinct(folded).as_py() == 2 and _is_words(folded):
+                cells = _cleaned(self._text(name)).to_pandas()
+                return cells.groupby(folded.to_pandas()).transform("first").to_numpy(object)
+        return self.numbers(name, "a target needs plain numbers, or exactly two text values")
+
+    def numbers(self, name: str, way_out: str) -> Array:
+        """With NaN for what is missing or infinite."""
+        column = self._table.cells[name]
+        if _is_text(column) or pa.types.is_dictionary(column.type):
+            values = self._quickly(name, self._text(name))
+            return self._carefully(name, way_out) if values is None else values
+        try:
+            return _floats(column)
+        except pa.ArrowException:
+            raise InputError(
+                f"column {name!r} holds {column.type}, which is neither numbers nor text; "
+                "turn it into numbers, or leave it out with --exclude"
+            ) from None
+
+    def _text(self, name: str) -> Any:
+        column = self._table.cells[name]
+        try:
+            return column if column.type == pa.string() else column.cast(pa.string())
+        except pa.ArrowException:
+            raise InputError(f"column {name!r} is neither numbers nor text; leave it out") from None
+
+    def _quickly(self, name: str, text: Any) -> Array | None:
+        """With no regular expression, for a column of plain numbers. None for any other."""
+        mark = self._decimal or ("," if _has(text, ",") else ".")
+        try:
+            values = _floats(_with_points(pc.if_else(pc.is_in(text, _BLANK), _NULL, text), mark))
+        except pa.ArrowInvalid:
+            return None
+        self._check_mark(name, text, values, mark)
+        return values
+
+    def _carefully(self, name: str, way_out: str) -> Array:
+        plain = cells = _folded(self._text(name))
+        mark = self._decimal or ("," if _matching(cells, _decimal(",")).any() else ".")
+        if self._decimal:
+            bare = pc.replace_substring_regex(cells, rf"[{_OTHER[mark]}'’\pZ]", "")
+            plain = pc.if_else(_matching(cells, _grouped(mark)), bare, cells)
+        plain = _with_points(plain, mark)
+        unread = ~_matching(plain, _PLAIN) & plain.is_valid().to_numpy()
+        if unread.any():
+            raise self._text_error(name, unread, mark, way_out)
+        values = _floats(plain)
+        self._check_mark(name, cells, values, mark)
+        return values
+
+    def _check_mark(self, name: str, cells: Any, values: Array, mark: str) -> None:
+        """Refuse a column with only the likes of 1.200, unless the table shows what they mean."""
+        under_one = ((np.abs(values) < 1) & (values != 0)).any()  # a quick proof
+        if self._decimal or under_one or not _has(cells, mark) or _proves(cells, mark):
+            return
+        # A program that drops the decimals of 950 would drop the zeros of 1.200.
+        mixed = _matching(cells, r"^[+-]?\d+$").any() and _matching(cells, r"\.\d\d0$").any()
+        usual = mark == "." and not self._table.semicolons and not mixed
+        if self._marks == {mark} or (usual and _OTHER[mark] not in self._marks):
+            return
+        example = cells[int(_matching(cells, _decimal(mark)).argmax())].as_py()
         raise InputError(
-            f"{doubt}, where the comma may mark decimals or thousands; "
-            "save the table with decimal points and no thousands separators"
+            f"column {name!r} has {example!r}, where the "
+            f"{'point' if mark == '.' else 'comma'} may mark decimals or thousands; "
+            "name the decimal mark with --decimal point or --decimal comma"
         )
-    return False
+
+    @cached_property
+    def _marks(self) -> set[str]:
+        """The decimal marks that the table's columns of figures leave no doubt of, used or not."""
+        marks = set()
+        for column in filter(_is_text, self._table.cells.columns):
+            cells = _folded(column)
+            if not _is_words(cells):
+                marks |= {mark for mark in _OTHER if _proves(cells, mark)}
+        return marks
+
+    def _text_error(self, name: str, unread: Array, mark: str, way_out: str) -> InputError:
+        text, row = self._text(name), int(unread.argmax())
+        cells = _folded(text)
+        if _matching(cells, _DATE)[row]:
+            way_out = "turn dates and times into numbers, or leave the column out with --exclude"
+        elif not self._decimal and any(_matching(cells, _grouped(m))[row] for m in _OTHER):
+            way_out = (
+                "its marks may stand for decimals or thousands, "
+                "so name the decimal mark with --decimal point or --decimal comma"
+            )
+        elif _matching(cells, _decimal(_OTHER[mark]))[row]:
+            way_out = f"the column's decimal mark is {mark!r}, so write every number with it"
+        elif unread[0] and not unread[1:].any():
+            way_out = f"if that row is the header's second line, join the two; if not, {way_out}"
+        return InputError(
+            f"column {name!r} holds text, such as {text[row].as_py()[:40]!r} "
+            f"in data row {row + 1}; {way_out}"
+        )
 
 
-def _text_error(column: pd.Series, row: int, is_target: bool, decimal_comma: bool) -> InputError:
-    cell = str(column.iloc[row])
-    if decimal_comma and "." in cell:
-        way_out = "other cells have decimal commas, so write numbers with no points"
-    elif is_target:
-        way_out = "a target needs plain numbers, or exactly two text values"
-    else:
-        way_out = "write it as plain numbers, or name the columns to use with --columns"
-    return InputError(
-        f"column {column.name!r} holds text, such as {cell[:40]!r} in data row {row + 1}; {way_out}"
+def _is_text(column: Any) -> bool:
+    return column.type in (pa.string(), pa.large_string(), pa.string_view())
+
+
+def _has(text: Any, mark: str) -> bool:
+    return bool(pc.any(pc.match_substring(text, mark)).as_py())
+
+
+def _with_points(text: Any, mark: str) -> Any:
+    """Beside decimal commas, a point is no part of a number."""
+    if mark == ".":
+        return text
+    return pc.replace_substring(pc.replace_substring(text, ".", "?"), ",", ".")
+
+
+def _floats(column: Any) -> Array:
+    values = column.cast(pa.float64(), safe=False).to_numpy()
+    return np.where(np.isfinite(values), values, np.nan)
+
+
+def _cleaned(text: Any) -> Any:
+    """Without the spaces around a cell, and with null for what people type for a missing value."""
+    text = pc.utf8_trim_whitespace(text.cast(pa.string()))
+    return pc.if_else(pc.is_in(pc.utf8_lower(text), _MISSING), _NULL, text)
+
+
+def _folded(text: Any) -> Any:
+    """With one spelling for each number."""
+    text = pc.replace_substring(pc.utf8_lower(_cleaned(text)), "−", "-")
+    for word, digit in [("false", "0"), ("true", "1")]:
+        text = pc.if_else(pc.equal(text, word), digit, text)
+    return text
+
+
+def _is_words(cells: Any) -> bool:
+    """Whether most cells are not even meant as numbers, as $1,200, 12% and dates are."""
+    figures = _matching(cells, f"{_PLAIN}|{_FIGURE}|{_DATE}").sum()
+    return bool(2 * figures < len(cells) - cells.null_count)
+
+
+def _proves(cells: Any, mark: str) -> bool:
+    """Whether some cell has this mark where no thousands separator could stand."""
+    return bool(
+        (_matching(cells, _decimal(mark)) & ~_matching(cells, _grouped(_OTHER[mark]))).any()
     )

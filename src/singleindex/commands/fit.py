@@ -9,10 +9,23 @@ from singleindex.estimation.checks import DEFAULT_DEGREE
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("data", type=Path, help="a CSV or Parquet file, with a name for each column")
+    names: dict[str, Any] = {"nargs": "+", "action": "extend", "metavar": "NAME"}
+    add("data", type=Path, help="a .csv, .csv.gz, .xlsx, .dta or .parquet file with named columns")
     add("--target", required=True, help="the column to explain: numbers, or two text values")
-    add("--columns", nargs="+", metavar="NAME", help="the columns to use (default: all others)")
-    add("--sparsity", type=int, metavar="K", help="use at most K columns (default: all)")
+    add("--columns", **names, help="the columns to use (default: all others)")
+    add("--exclude", **names, help="columns to leave out")
+    add("--categorical", **names, help="columns whose numbers are codes for categories")
+    add(
+        "--weights",
+        metavar="NAME",
+        help="the column that holds each row's count, or its relative weight",
+    )
+    add(
+        "--sparsity",
+        type=_sparsity,
+        metavar="K",
+        help="use at most K columns, or 'auto' to choose K (default: all)",
+    )
     add(
         "--max-degree",
         type=int,
@@ -21,13 +34,29 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="highest Hermite degree to try (default: %(default)s)",
     )
     add("--seed", type=int, default=0, help="seeds the search and the folds (default: 0)")
+    add("--encoding", help="of a text file, such as cp1252 or utf-16 (default: utf-8)")
+    add("--decimal", choices=["point", "comma"], help="the decimal mark, where 1.200 leaves doubt")
     add("--json", dest="as_json", action="store_true", help="print JSON")
     add("--plot", type=Path, metavar="FILE", help="draw y against the index: .png, .pdf or .svg")
-    add("--out", type=Path, metavar="FILE", help="write the rows with their index and prediction")
+    add("--predict", type=Path, metavar="FILE", help="predict the rows of this table")
+    add(
+        "--out",
+        type=Path,
+        metavar="FILE",
+        help="write the rows, or those of --predict, with their index and prediction",
+    )
+
+
+def _sparsity(word: str) -> int | str:
+    try:
+        return word if word == "auto" else int(word)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"give a whole number or 'auto', not {word!r}") from None
 
 
 def fit(**parsed: Any) -> None:
     """Find the direction in a table's columns on which a target depends."""
     from singleindex.commands.report import fit_file
+    from singleindex.commands.request import Request
 
-    fit_file(**parsed)
+    fit_file(Request(**parsed))

@@ -12,7 +12,9 @@ FORMATS = (".png", ".pdf", ".svg")
 _MOST_POINTS = 20_000
 
 
-def draw(path: Path, index: Array, y: Array, predicted: Array, target: str) -> None:
+def draw(
+    path: Path, index: Array, y: Array, predicted: Array, target: str, classes: list[str]
+) -> None:
     os.environ.pop("MPLBACKEND", None)  # none is used, but an unknown one would stop the import
     from matplotlib import style
     from matplotlib.figure import Figure
@@ -27,6 +29,10 @@ def draw(path: Path, index: Array, y: Array, predicted: Array, target: str) -> N
         axes.scatter(index[order], y[order], s=12, label="rows", **points)  # type: ignore[arg-type]
         axes.plot(index[order], predicted[order], color="#D55E00", lw=2, label="fitted link")
         axes.set(xlabel="index", ylabel=target[:60])
+        if classes:
+            axes.set_yticks(
+                [0, 0.5, 1], [f"{classes[0][:20]} = 0", "0.5", f"{classes[1][:20]} = 1"]
+            )
         axes.spines[["top", "right"]].set_visible(False)
         figure.legend(loc="outside upper center", ncols=2, frameon=False)
         figure.savefig(temporary, format=path.suffix[1:].lower(), dpi=200)

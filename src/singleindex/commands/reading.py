@@ -1,0 +1,99 @@
+"""A user's table, from a file of any kind that the command reads."""
+
+import gzip
+import warnings
+import zlib
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from singleindex.commands import delimited
+from singleindex.commands.table import Table, header_position
+from singleindex.errors import InputError
+from singleindex.estimation.checks import MAX_CELLS
+
+MAX_CSV_BYTES = 500 * 10**6
+PARQUET = (".parquet", ".pq")
+_UNREAD = (".xls", ".xlsb", ".ods", ".sav", ".rds", ".rda", ".rdata", ".sas7bdat", ".zip")
+
+
+def read_table(path: Path, name: str, encoding: str = "utf-8") -> Table:
+    """The rows under the header, which is the row that has the column `name`."""
+    if not path.exists() or path.is_dir():
+        raise InputError(f"there is no file at {path}")
+    suffix = path.suffix.lower()
+    if suffix in _UNREAD:
+        raise InputError(f"{path} is a {suffix} file; save it as .csv, .xlsx, .dta or .parquet")
+    if suffix not in (*PARQUET, ".dta", ".xlsx"):
+        return _without_empty_rows(delimited.parse(_read_text(path, encoding), name, path))
+    try:
+        with warnings.catch_warnings(action="ignore"):  # of styles and the like, never of values
+            if suffix == ".xlsx":
+                return _without_empty_rows(_read_excel(path, name))
+            return _read_stata(path) if suffix == ".dta" else _read_parquet(path)
+    except InputError:
+        raise
+    except Exception as error:  # each library fails on a damaged file in many ways of its own
+        raise InputError(f"{path} cannot be read as a {suffix} file: {error}") from None
+
+
+def _read_text(path: Path, encoding: str) -> str:
+    opener = gzip.open if path.suffix.lower() == ".gz" else open
+    way_out = "name its encoding, as in --encoding cp1252 or --encoding utf-16"
+    try:
+        with opener(path, "rt", encoding=encoding) as file:
+            text = file.read(MAX_CSV_BYTES + 1).removeprefix("\ufeff")
+    except LookupError:
+        raise InputError(f"unknown --encoding {encoding!r}; try utf-8, cp1252 or utf-16") from None
+    except UnicodeError:
+        raise InputError(f"{path} is not {encoding.upper()} text; {way_out}") from None
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(f"{path} cannot be read as a .gz file: {error}") from None
+    if len(text) >= MAX_CSV_BYTES:
+        raise InputError(f"{path} is past the limit of {MAX_CSV_BYTES // 10**6} MB; use Parquet")
+    if "\0" in text:
+        raise InputError(f"{path} is not {encoding.upper()} text; {way_out}")
+    if not text or text.isspace():
+        raise InputError(f"{path} is empty")
+    return text
+
+
+def _read_excel(path: Path, name: str) -> Table:
+    """The first sheet, with every cell as text. A float's text reads back as the same float."""
+    sheet = pd.read_excel(path, header=None, dtype=object, keep_default_na=False, engine="openpyxl")
+    rows = sheet.where(sheet.notna(), "").map(str).to_numpy()
+    if not rows.size:
+        raise InputError(f"the first sheet of {path} is empty")
+    place = header_position(rows[: delimited.TOP_ROWS], name)
+    columns = [pa.array(column, pa.string()) for column in rows[place + 1 :].T]
+    return Table(pa.table(columns, names=[cell.strip() for cell in rows[place]]))
+
+
+def _read_stata(path: Path) -> Table:
+    """Values with labels are categories. A column in which only some have one is text."""
+    frame = pd.read_stata(path)
+    for name, column in frame.select_dtypes("category").items():
+        if not all(isinstance(level, str) for level in column.cat.categories):
+            frame[name] = column.astype(object).astype("string")
+    return Table(pa.Table.from_pandas(frame, preserve_index=False))
+
+
+def _read_parquet(path: Path) -> Table:
+    with path.open("rb") as file:
+        parquet = pq.ParquetFile(file)
+        if parquet.metadata.num_rows * parquet.metadata.num_columns > MAX_CELLS:
+            raise InputError(f"{path} is past the limit of {MAX_CELLS:,} cells; use fewer rows")
+        return Table(parquet.read())
+
+
+def _without_empty_rows(table: Table) -> Table:
+    empty = np.ones(len(table.cells), dtype=bool)
+    for column in table.cells.columns:
+        empty &= pc.equal(pc.utf8_trim_whitespace(column), "").to_numpy()
+        if not empty.any():
+            return table
+    return Table(table.cells.filter(pa.array(~empty)), table.semicolons)

@@ -1,0 +1,57 @@
+"""A file's rows, before any cell is taken for a number."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import pyarrow as pa
+
+
+@dataclass(frozen=True)
+class Table:
+    cells: pa.Table
+    semicolons: bool = False  # which spreadsheets write where the decimal mark is a comma
+
+    @property
+    def names(self) -> list[str]:
+        """Of the columns that a fit may use. An index that pandas saved is not among them."""
+        index = self.saved_index
+        return [name for name in self.cells.column_names if name not in index]
+
+    @property
+    def saved_index(self) -> list[Any]:
+        """As pandas describes it: a column's name, or a dict for a range that it did not store."""
+        return self._from_pandas.get("index_columns", [])
+
+    @cached_property
+    def categorical(self) -> set[str]:
+        """The columns that the file declares to be categories."""
+        saved = self._from_pandas.get("columns", [])
+        coded = {field.name for field in self.cells.schema if pa.types.is_dictionary(field.type)}
+        return coded | {
+            column["name"] for column in saved if column["pandas_type"] == "categorical"
+        }
+
+    @property
+    def _from_pandas(self) -> dict[str, Any]:
+        return self.cells.schema.pandas_metadata or {}
+
+
+def names_column(row: Sequence[str], name: str) -> bool:
+    return name.strip().casefold() in map(str.casefold, map(str.strip, row))
+
+
+def header_position(top: Sequence[Sequence[str]], name: str) -> int:
+    """Among a file's first rows, the first that has this name and fills most of its cells.
+
+    What is above it is a title. If no row has the name, it is the first of the fullest.
+
+    >>> header_position([["Yield", "", ""], ["site", "rain", "yield"], ["A", "1", "2"]], "yield")
+    1
+    """
+    filled = [sum(map(bool, map(str.strip, row))) for row in top]
+    named = [place for place, row in enumerate(top) if names_column(row, name)]
+    headers = [place for place in named if 2 * filled[place] > max(filled)]
+    headers = headers or [place for place in named if filled[place] > 1]
+    return headers[0] if headers else filled.index(max(filled))

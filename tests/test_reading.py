@@ -1,0 +1,239 @@
+"""From a user's file to the numbers that `singleindex fit` fits."""
+
+import gzip
+import io
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from singleindex import InputError
+from singleindex.commands import reading
+from singleindex.commands.request import Request
+from singleindex.commands.sample import read_sample
+
+TABLE = pd.DataFrame(np.random.default_rng(0).standard_normal((60, 4)).round(4), columns=[*"abcy"])
+CSV = TABLE.to_csv(index=False, lineterminator="\n")
+LINES = CSV.splitlines(keepends=True)
+GERMAN = CSV.replace(",", ";").replace(".", ",")
+PRICES = ["1.200", "950", "12.500"] * 20
+
+
+@pytest.fixture
+def read(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def read(content, name="data.csv", target="y", **flags):
+        content = content.to_csv(index=False) if isinstance(content, pd.DataFrame) else content
+        Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return read_sample(Request(Path(name), target, **flags))
+
+    return read
+
+
+def saved(write, **options):
+    write(buffer := io.BytesIO(), **options)
+    return buffer.getvalue()
+
+
+def beside(cells, text=CSV, delimiter=",", first=False):
+    """The file with one more column, whose cells are written as they are, with no quotes."""
+    pairs = zip(text.splitlines(), ["more", *cells], strict=True)
+    return "".join(delimiter.join(pair[::-1] if first else pair) + "\n" for pair in pairs)
+
+
+def with_cell(value, row=7):
+    table = TABLE.astype(object)
+    table.loc[row, "c"] = value
+    return table
+
+
+def assert_clean(sample):
+    assert np.array_equal(np.column_stack([sample.data.matrix, sample.data.y]), TABLE)
+
+
+SAVED = {
+    "semicolons and decimal commas": GERMAN,
+    "tabs": CSV.replace(",", "\t"),
+    "bars": CSV.replace(",", "|"),
+    "spaces after commas": CSV.replace(",", ", "),
+    "BOM and CRLF": "\ufeff" + CSV.replace("\n", "\r\n"),
+    "mixed line ends": CSV.replace("\n", "\r", 9).replace("\n", "\r\n", 9),
+    "empty rows": "".join(["\n", *LINES[:5], "\n,,,\n  \n", *LINES[5:], "\n\n"]),
+    "a title, as a spreadsheet saves it": "Survey of 2020,,,\n,,,\n" + CSV,
+    "a title, as it is typed": "Survey of 2020\n\n" + CSV,
+    "a title that has the target's name": "y, by site\n" + GERMAN,
+    "commas in a header with semicolons": GERMAN.replace("a;b", "a, in mm, dry;b, in kg, wet"),
+    "a line of groups above the names": "inputs,,,output\n" + CSV,
+    "a name on two lines": CSV.replace("b", '"b\n(mm, dry)"'),
+    "single quotes throughout": TABLE.to_csv(index=False, quotechar="'", quoting=1),
+    "letter case": CSV.replace("y", " Y "),
+    "row numbers": TABLE.to_csv(),
+}
+
+
+@pytest.mark.parametrize("how", SAVED)
+def test_a_table_as_people_save_it_gives_the_same_numbers(read, how):
+    assert_clean(read(SAVED[how], "a [1]*.csv"))
+
+
+def test_other_kinds_of_file(read):
+    assert_clean(read(gzip.compress(CSV.encode()), "data.csv.gz"))
+    assert_clean(read(saved(TABLE.to_excel, index=False, startrow=2, startcol=1), "data.xlsx"))
+    assert_clean(read(saved(TABLE.to_stata, write_index=False), "data.dta"))
+    assert_clean(read(TABLE.set_axis(list(range(0, 600, 10))[::-1]).to_parquet(), "data.parquet"))
+    for encoding in ["cp1252", "utf-16"]:
+        sample = read(CSV.replace("a", "é").encode(encoding), encoding=encoding)
+        assert sample.data.design.names == ["é", "b", "c"]
+
+
+@pytest.mark.parametrize("first", [False, True])
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["'t Zand", "Ede", "Best", "Jones'"],
+        ['5" nail', "x", '12"', "x"],
+        ['"one, two\nthree, four"', '"say ""no"""', '""""', "x"],
+    ],
+)
+def test_apostrophes_and_quotes_lose_no_row(read, cells, first):
+    assert_clean(read(beside(cells * 15, first=first), exclude=["more"]))
+
+
+@pytest.mark.parametrize("first", [False, True])
+@pytest.mark.parametrize(
+    "cells", [["Ede", '"', '"'] * 20, ["Ede", '"'] * 30, ["x"] * 57 + ['"Big Joe', "x", "x"]]
+)
+def test_a_quote_that_would_swallow_rows_is_refused(read, cells, first):
+    with pytest.raises(InputError, match="quote"):
+        read(beside(cells, first=first), exclude=["more"])
+
+
+@pytest.mark.parametrize(
+    ("content", "flags"),
+    [
+        (beside(PRICES, GERMAN, ";"), {}),
+        (beside(PRICES, GERMAN, ";"), {"columns": ["more"], "target": "y"}),
+        ("more;y\n" + "".join(f"{1 + n}.250;{n % 7}\n" for n in range(60)), {}),
+        ("more\ty\n" + "".join(f"{price}\t{n % 7}\n" for n, price in enumerate(PRICES)), {}),
+        (TABLE.assign(more="1,500"), {}),
+        (TABLE.assign(more=["1,500.25", "0.5"] * 30), {}),
+    ],
+)
+def test_a_mark_that_may_separate_thousands_needs_the_flag(read, content, flags):
+    with pytest.raises(InputError, match=r"column 'more' .* decimals or thousands.*--decimal"):
+        read(content, **flags)
+
+
+@pytest.mark.parametrize(
+    ("content", "decimal", "values"),
+    [
+        (beside(PRICES, GERMAN, ";"), "comma", [1200, 950, 12500]),
+        (beside(["1.200,5", "1 300", "2,5"] * 20, GERMAN, ";"), "comma", [1200.5, 1300, 2.5]),
+        (TABLE.assign(more=["1,200", "950", "1,000,000.5"] * 20), "point", [1200, 950, 1e6 + 0.5]),
+        (beside(PRICES, CSV.replace(",", ";"), ";"), None, [1.2, 950, 12.5]),
+        (beside(["1,200", "950", "2,500"] * 20, GERMAN, ";"), None, [1.2, 950, 2.5]),
+        (beside(["TRUE", "false", "−2"] * 20), None, [1, 0, -2]),
+    ],
+)
+def test_numbers_as_people_write_them(read, content, decimal, values):
+    assert read(content, decimal=decimal).frame["more"].tolist() == values * 20
+
+
+def test_text_is_categories_and_codes_are_on_request(read):
+    table = TABLE.assign(b=["west", " East", "NA", "north"] * 15, c=[10, 2, 1] * 20)
+    sample = read(table, categorical=["c"])
+    assert sample.data.design.names == ["a", "b[north]", "b[west]", "c[2]", "c[10]"]
+    assert sample.data.matrix[:3, 1:].tolist() == [[0, 1, 0, 1], [0, 0, 1, 0], [1, 0, 0, 1]]
+    assert (sample.dropped, read(table).data.design.names[-1]) == (15, "c")
+    assert "column 'b' has 3 level(s), each compared with 'East'" in sample.notes
+
+
+def test_a_files_own_categories_keep_their_order(read):
+    table = TABLE.assign(c=pd.Categorical(["low", "high", None] * 20, ["low", "high"]))
+    for content, name in [
+        (table.to_parquet(), "data.parquet"),
+        (saved(table.to_stata, write_index=False), "data.dta"),
+    ]:
+        assert read(content, name).data.design.names == ["a", "b", "c[high]"]
+
+
+def test_an_integer_categorical_in_parquet_is_categories(read):
+    table = TABLE.assign(c=pd.Categorical([1, 5, 20] * 20))
+    assert read(table.to_parquet(), "data.parquet").data.design.names == ["a", "b", "c[5]", "c[20]"]
+
+
+def test_a_row_labelled_as_a_total_is_left_out(read):
+    totals = ",".join(map(str, TABLE.sum()))
+    sample = read(beside(["x", "z"] * 30) + f"{totals},Total\n", exclude=["more"])
+    assert_clean(sample)
+    assert sample.notes == ["left out data row 61, which 'Total' marks as a summary of the others"]
+    assert len(read(beside(["part", "total"] * 30)).data.y) == 60
+
+
+@pytest.mark.parametrize(
+    ("content", "note"),
+    [
+        (pd.concat([TABLE, TABLE.sum().to_frame().T]), "data row 61 is the sum"),
+        (TABLE.assign(id=range(1, 61)), "column 'id' only numbers the rows"),
+        (TABLE.assign(id=range(1, 61)).sort_values("y"), "column 'id' only numbers the rows"),
+        (with_cell(999), "column 'c' has 999 in 1 row(s)"),
+        (TABLE.assign(c=[-9, *range(20, 138, 2)]), "column 'c' has -9 in 1 row(s)"),
+        (TABLE.assign(y=[-99, -99, *TABLE["y"][2:]]), "column 'y' has -99 in 2 row(s)"),
+        (TABLE.assign(c=["Male", "male", "female"] * 20), "both 'Male' and 'male'"),
+        (TABLE.to_csv(), "left out a column that has no name"),
+    ],
+)
+def test_what_may_not_be_data_gets_a_note(read, content, note):
+    assert note in read(content).notes[-1]
+
+
+def test_an_ordinary_table_gets_no_note(read):
+    assert read(TABLE.assign(age=[99, 18, 85] * 20, cost=[999, 20, 3000] * 20)).notes == []
+    assert read(TABLE.assign(year=range(1950, 2010)), columns=["year", "a"]).notes == []
+
+
+REFUSED = [
+    (CSV, {"target": "yy"}, "unknown column 'yy'; did you mean 'y'"),
+    ("Survey\n" + GERMAN, {"target": "z"}, r"unknown column 'z' \(known: a, b, c, y\)"),
+    (CSV, {"exclude": ["d"]}, "unknown column 'd'"),
+    (CSV, {"exclude": ["a,b", "c"]}, "no column to use"),
+    (CSV, {"columns": ["a", "y"]}, "'y' is the target"),
+    (CSV, {"weights": "y"}, "'y' is the target"),
+    (CSV, {"weights": "a"}, "column 'a' has negative values"),
+    (CSV.replace("b", "a", 1), {}, "2 columns are named 'a'"),
+    (CSV.replace("a", "é").encode("cp1252"), {}, "is not UTF-8 text.*--encoding"),
+    (CSV.encode("utf-16-le"), {}, "is not UTF-8 text.*--encoding"),
+    (CSV, {"encoding": "klingon"}, "unknown --encoding"),
+    ("".join([LINES[0], "mm,kg,s,m\n", *LINES[1:]]), {}, "'mm' in data row 1.*header's second"),
+    (with_cell("<0.5"), {}, "column 'c' holds text, such as '<0.5' in data row 8"),
+    (with_cell("0,5"), {}, "decimal mark is ','"),
+    (TABLE.assign(c=["12%", "15%"] * 30), {}, "column 'c' holds text, such as '12%'"),
+    (TABLE.assign(c=["2020-01-31", "2021-01-31"] * 30), {}, "column 'c' .* turn dates"),
+    (TABLE.assign(c=pd.Timestamp(0)).to_parquet(), {"name": "a.pq"}, "column 'c' holds timestamp"),
+    (TABLE.assign(c=[f"P{n}" for n in range(60)]), {}, "'c' has 60 different values.*leave it"),
+    (TABLE.assign(y=["p", "q", "r"] * 20), {}, "exactly two text values"),
+    (TABLE.assign(y=2), {}, "the target 'y' is constant"),
+    (TABLE.assign(c=np.nan), {}, "too few rows: 60 of 60 .* column 'c'"),
+    (TABLE[:5], {}, "too few rows"),
+    (LINES[0], {}, "too few rows"),
+    ("".join([*LINES[:9], "\n1,2,3,4,5\n", *LINES[9:]]), {}, "line 11 .* 5 cell.* header has 4"),
+    ("Title\n" + CSV + "Source: ours\n", {}, "line 63 .* 1 cell.*'Source: ours'"),
+    (" \n", {}, "is empty"),
+    (CSV, {"name": "a.xls"}, "save it as .csv"),
+    *[(CSV, {"name": f"a.{x}"}, f"read as a .{x} file") for x in ["xlsx", "dta", "parquet", "gz"]],
+]
+
+
+@pytest.mark.parametrize(("content", "flags", "message"), REFUSED, ids=[c[2] for c in REFUSED])
+def test_a_refusal_names_the_cause(read, content, flags, message):
+    with pytest.raises(InputError, match=message):
+        read(content, **flags)
+
+
+def test_the_limit_on_size_is_on_the_unpacked_text(read, monkeypatch):
+    packed = gzip.compress(CSV.encode())
+    monkeypatch.setattr(reading, "MAX_CSV_BYTES", len(packed) + 1)
+    with pytest.raises(InputError, match="past the limit"):
+        read(packed, "data.csv.gz")
