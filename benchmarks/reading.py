@@ -11,7 +11,6 @@ import numpy as np
 import pandas as pd
 from speed import show
 
-from singleindex.commands.reading import read_table
 from singleindex.commands.request import Request
 from singleindex.commands.sample import read_sample
 
@@ -26,10 +25,8 @@ def main() -> None:
         path = Path(folder, "table.csv")
         pd.DataFrame(rng.standard_normal((500, 5_000))).add_prefix("x").to_csv(path, index=False)
         peer = least_time(partial(pd.read_csv, path))
-        cells = least_time(partial(read_table, path, "x0"))
         checked = least_time(partial(read_sample, Request(path, "x0", sparsity=5)))
-    show("reading the cells / pandas.read_csv, 500 × 5,000", cells / peer, high=2)
-    show("the same, with numbers and every check", checked / peer, high=4)
+    show("reading and checking / pandas.read_csv, 500 × 5,000", checked / peer, high=4)
 
 
 if __name__ == "__main__":

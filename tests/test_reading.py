@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from singleindex import InputError
-from singleindex.commands import reading
+from singleindex.commands import delimited, reading
 from singleindex.commands.request import Request
 from singleindex.commands.sample import read_sample
 
@@ -58,6 +58,8 @@ SAVED = {
     "tabs": CSV.replace(",", "\t"),
     "bars": CSV.replace(",", "|"),
     "spaces after commas": CSV.replace(",", ", "),
+    "spaces before quotes": TABLE.to_csv(index=False, quoting=1).replace(",", ", "),
+    "a comma after each row": LINES[0] + "".join(LINES[1:]).replace("\n", ",\n"),
     "BOM and CRLF": "\ufeff" + CSV.replace("\n", "\r\n"),
     "mixed line ends": CSV.replace("\n", "\r", 9).replace("\n", "\r\n", 9),
     "empty rows": "".join(["\n", *LINES[:5], "\n,,,\n  \n", *LINES[5:], "\n\n"]),
@@ -94,7 +96,8 @@ def test_other_kinds_of_file(read):
     [
         ["'t Zand", "Ede", "Best", "Jones'"],
         ['5" nail', "x", '12"', "x"],
-        ['"one, two\nthree, four"', '"say ""no"""', '""""', "x"],
+        [r'"say \"no\", twice"', "x", "x", "x"],
+        ['"a, b, c, d, e\nf, g, h, i, j"', '"say ""no"""', '""""', "x"],
     ],
 )
 def test_apostrophes_and_quotes_lose_no_row(read, cells, first):
@@ -147,7 +150,17 @@ def test_text_is_categories_and_codes_are_on_request(read):
     assert sample.data.design.names == ["a", "b[north]", "b[west]", "c[2]", "c[10]"]
     assert sample.data.matrix[:3, 1:].tolist() == [[0, 1, 0, 1], [0, 0, 1, 0], [1, 0, 0, 1]]
     assert (sample.dropped, read(table).data.design.names[-1]) == (15, "c")
-    assert "column 'b' has 3 level(s), each compared with 'East'" in sample.notes
+    assert "column 'b' holds categories, and its baseline is 'East'" in sample.notes
+
+
+def test_an_accent_is_the_same_however_it_is_stored(read):
+    table = TABLE.assign(c=["Süd", "Su\u0308d", "Nord"] * 20).rename(columns={"y": "e\u0301"})
+    assert read(table, target="é").data.design.names == ["a", "b", "c[Süd]"]
+
+
+def test_a_long_file_is_read_in_order(read, monkeypatch):
+    monkeypatch.setattr(delimited, "_BATCH", 50)
+    assert_clean(read(CSV))
 
 
 def test_a_files_own_categories_keep_their_order(read):
@@ -182,6 +195,7 @@ def test_a_row_labelled_as_a_total_is_left_out(read):
         (TABLE.assign(c=[-9, *range(20, 138, 2)]), "column 'c' has -9 in 1 row(s)"),
         (TABLE.assign(y=[-99, -99, *TABLE["y"][2:]]), "column 'y' has -99 in 2 row(s)"),
         (TABLE.assign(c=["Male", "male", "female"] * 20), "both 'Male' and 'male'"),
+        (TABLE.assign(c=["Nrth", *["North"] * 59]), "1 level(s) of one row, such as 'Nrth'"),
         (TABLE.to_csv(), "left out a column that has no name"),
     ],
 )

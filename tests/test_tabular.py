@@ -90,6 +90,7 @@ def test_categories_get_a_weight_for_each_level_but_the_first(column, names):
     frame, y = FRAME.assign(c=column), Y + np.array([0, 3, -1])[CODES]
     model = pickle.loads(pickle.dumps(fit(frame, y)))
     weights = model.summary()["coef"]
+    assert model.summary().attrs["baselines"] == {"c": column[0]}
     assert list(weights.index) == ["a", "b", *names]
     assert list(weights / weights["a"]) == pytest.approx([1, -2, 3, -1], abs=0.1)
     assert model.predict(frame[2:3]) == pytest.approx(y[2], abs=0.3)  # one level on its own

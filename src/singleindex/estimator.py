@@ -144,13 +144,14 @@ class SingleIndexRegressor(
 
         `standardised` is per standard deviation of the column and of the index. Where `stderr`,
         `low`, `high` and `p_value` would not be valid they are NaN, and a warning says why. So
-        does the result's `attrs["no_intervals"]`, which is otherwise None.
+        does the result's `attrs["no_intervals"]`, which is otherwise None. `attrs["baselines"]`
+        has each category's first level, with which the others are compared.
         """
         check_is_fitted(self)
         table = pd.DataFrame(
             {"coef": self.coef_, **self._statistics}, pd.Index(self._design.names, name="column")
         ).reindex(columns=["coef", *_STATISTICS])
-        table.attrs["no_intervals"] = self._no_intervals
+        table.attrs = {"no_intervals": self._no_intervals, "baselines": self._design.baselines}
         if self._no_intervals:
             warnings.warn(f"there are no intervals, as {self._no_intervals}", stacklevel=2)
         return table

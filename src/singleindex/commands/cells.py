@@ -60,7 +60,7 @@ class Cells:
             coded = column.combine_chunks()
             levels = coded.dictionary.cast(pa.string()).to_pylist()
             return pd.Categorical.from_codes(coded.indices.fill_null(-1).to_numpy(), levels)
-        cells = _cleaned(self._text(name)).to_pandas()
+        cells = _cleaned(self._text(name)).to_pandas().str.normalize("NFC")
         levels = alphabetical(cells.dropna().unique())
         if _matching(pa.array(levels, pa.string()), _PLAIN).all():
             levels.sort(key=float)
@@ -160,7 +160,7 @@ class Cells:
             )
         elif _matching(cells, _decimal(_OTHER[mark]))[row]:
             way_out = f"the column's decimal mark is {mark!r}, so write every number with it"
-        elif unread[0] and not unread[1:].any():
+        elif unread[0] and not unread[1:].any() and not _matching(cells, r"[\d#]")[0]:
             way_out = f"if that row is the header's second line, join the two; if not, {way_out}"
         return InputError(
             f"column {name!r} holds text, such as {text[row].as_py()[:40]!r} "

@@ -3,112 +3,110 @@
 import csv
 import itertools
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import mode
 
+import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
-import pyarrow.csv
 
-from singleindex.commands.table import Table, header_position, names_column
+from singleindex.commands.table import TOP_ROWS, Table, header_position, names_column
 from singleindex.errors import InputError
 
-TOP_ROWS = 50
+_BATCH = 2**22  # cells that are held as Python's strings at one time
+
+
+@dataclass(frozen=True)
+class _Dialect:
+    delimiter: str
+    quote: str
+    escape: str | None
+
+    def rows(self, text: str) -> Iterator[tuple[int, list[str]]]:
+        """Those that are not empty, each with the line on which it ends."""
+        reader = csv.reader(
+            (line[0] for line in re.finditer(".+\n?|\n", text)),
+            delimiter=self.delimiter,
+            quotechar=self.quote,
+            escapechar=self.escape,
+            skipinitialspace=True,
+        )
+        return ((reader.line_num, row) for row in reader if any(map(str.strip, row)))
 
 
 @dataclass(frozen=True)
 class _Header:
+    dialect: _Dialect
     names: list[str]
-    lines: int  # up to its end
-    delimiter: str
-    quote: str
+    place: int  # among the rows
     merit: tuple[int, ...]
 
 
 def parse(text: str, name: str, path: Path) -> Table:
     """Every cell as text, under the header that has the column `name`. Lines end in \\n."""
-    lines = [line[0] for line in itertools.islice(re.finditer(".*\n|.+", text), 10 * TOP_ROWS)]
-    headers = [_header(lines, name, delimiter, '"') for delimiter in ",;\t|"]
-    headers += [_header(lines, name, delimiter, "'") for delimiter in ",;\t|" if "'" in text]
-    header = max(headers, key=lambda header: header.merit)
-    body = text[sum(map(len, lines[: header.lines])) :] or "\n"
-    cells = _cells(body, header, path)
-    if header.quote in body:
-        _check_quotes(cells, header, path)
-    return Table(cells.rename_columns(header.names), header.delimiter == ";")
+    csv.field_size_limit(max(len(text), csv.field_size_limit()))
+    # R's write.table puts a backslash before a quote inside a cell.
+    escape = "\\" if re.search(r'\\"\w', text) else None
+    quotes = "\"'" if "'" in text else '"'
+    dialects = [_Dialect(delimiter, quote, escape) for quote in quotes for delimiter in ",;\t|"]
+    header = max((_header(text, name, dialect) for dialect in dialects), key=lambda h: h.merit)
+    width, rows, batches = len(header.names), _body(text, header, path), []
+    while batch := list(itertools.chain.from_iterable(itertools.islice(rows, _BATCH // width + 1))):
+        order = np.arange(len(batch)).reshape(-1, width).T
+        batches.append((pa.array(batch, pa.string()).take(order.ravel()), order.shape[1]))
+    columns = [
+        pa.chunked_array([cells.slice(place * size, size) for cells, size in batches], pa.string())
+        for place in range(width)
+    ]
+    return Table(pa.table(columns, names=header.names), header.dialect.delimiter == ";")
 
 
-def _header(lines: list[str], name: str, delimiter: str, quote: str) -> _Header:
+def _header(text: str, name: str, dialect: _Dialect) -> _Header:
     """The header, were the file written so. It should have the name, and the rows its width."""
-    reader = csv.reader(lines, delimiter=delimiter, quotechar=quote, skipinitialspace=True)
-    top: list[list[str]] = []
-    ends = []
-    try:
-        for row in itertools.islice(filter(lambda row: "".join(row).strip(), reader), TOP_ROWS):
-            top.append(row)
-            ends.append(reader.line_num)
-    except csv.Error:  # a cell past the module's size limit: the rows so far will do
-        pass
-    if not top:
-        return _Header([""], len(lines), delimiter, quote, ())
+    top = [row for _, row in itertools.islice(dialect.rows(text), TOP_ROWS)] or [[""]]
     width = mode(len(row) for row in reversed(top))
-    fitting = [row if len(row) == width else [] for row in top]
-    fits = any(names_column(row, name) for row in fitting)
-    named = any(len(row) > 1 and names_column(row, name) for row in top)
-    place = header_position(top if named and not fits else fitting, name)
-    merit = (named and width > 1, fits, quote == '"', width > 1, -place, width)
-    return _Header([cell.strip() for cell in top[place]], ends[place], delimiter, quote, merit)
+    named = [len(row) for row in top if names_column(row, name)]
+    splits, fits = max(named, default=0) > 1, width in named
+    candidates = [row if len(row) == width or (splits and not fits) else [] for row in top]
+    place = header_position(candidates, name)
+    merit = (splits and width > 1, fits, dialect.quote == '"', width > 1, -place, width)
+    return _Header(dialect, [cell.strip() for cell in top[place]], place, merit)
 
 
-def _cells(body: str, header: _Header, path: Path) -> pa.Table:
-    width, ragged = len(header.names), []
-
-    def on_ragged(row: pyarrow.csv.InvalidRow) -> str:
-        if not row.text.replace(header.delimiter, "").strip():
-            return "skip"
-        ragged.append(row)
-        return "error"
-
-    names = [str(place) for place in range(width)]
-    try:
-        return pyarrow.csv.read_csv(
-            pa.BufferReader(body.encode()),
-            pyarrow.csv.ReadOptions(column_names=names, block_size=2**24, use_threads=False),
-            pyarrow.csv.ParseOptions(
-                delimiter=header.delimiter,
-                quote_char=header.quote,
-                newlines_in_values=True,
-                invalid_row_handler=on_ragged,
-            ),
-            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
-        )
-    except pa.ArrowInvalid as error:
-        if not ragged:
-            raise InputError(f"{path} cannot be read as CSV: {error}") from None
-    (row,) = ragged
-    first, _, more = row.text.partition("\n")
-    line = header.lines + 1 + body.count("\n", 0, f"\n{body}\n".find(f"\n{first}\n"))
-    way_out = "close its quote" if more else "correct it, or remove it if it is a note"
-    raise InputError(
-        f"line {line} of {path} has {row.actual_columns} cell(s), and the header has {width}: "
-        f"{first[:40]!r}; {way_out}"
-    )
-
-
-def _check_quotes(cells: pa.Table, header: _Header, path: Path) -> None:
-    """A stray quote, such as a ditto mark, runs on to the next and swallows the rows between.
-
-    Its cell then holds the end of one row and the start of another, or whole rows.
-    """
-    width = len(header.names)
-    for place, column in enumerate(cells.columns):
-        for cell in column.filter(pc.match_substring(column, "\n")).to_pylist():
-            first, *between, last = [line.count(header.delimiter) for line in cell.split("\n")]
-            whole = [count >= width - 1 for count in between if count]
-            if first >= width - 1 - place and all(whole) and (last >= place or whole):
+def _body(text: str, header: _Header, path: Path) -> Iterator[list[str]]:
+    width, rows = len(header.names), header.dialect.rows(text)
+    previous, _ = next(itertools.islice(rows, header.place, None), (0, []))
+    for end, row in rows:
+        if end > previous + 1 or len(row) != width:
+            line = end - "".join(row).removesuffix("\n").count("\n")
+            where = f"line {line} of {path}"
+            if any(_swallows_rows(cell, place, header) for place, cell in enumerate(row)):
                 raise InputError(
-                    f"a lone {header.quote} in column {header.names[place]!r} of {path} opens a "
-                    f"quote that runs over several rows, from {cell[:30]!r}; "
-                    "remove it, or write out the value if it is a ditto mark"
+                    f"{where} has a lone {header.dialect.quote}, which opens a quote that runs "
+                    "over the next rows; remove it, or write out the value if it is a ditto mark"
                 )
+            if len(row) < width or any(map(str.strip, row[width:])):
+                shown = header.dialect.delimiter.join(row)[:40]
+                way_out = "check its quotes" if line < end else "correct it, or remove it if a note"
+                raise InputError(
+                    f"{where} has {len(row)} cell(s), and the header has {width}: {shown!r}; "
+                    + way_out
+                )
+        previous = end
+        yield row[:width]
+
+
+def _swallows_rows(cell: str, place: int, header: _Header) -> bool:
+    """A stray quote, such as a ditto mark, runs on to the next one.
+
+    Its cell then holds the end of one row and the start of another. Prose on several lines may
+    have as many delimiters, but neither starts with one nor has a bare number between two.
+    """
+    if "\n" not in cell:
+        return False
+    lines = [line.split(header.dialect.delimiter) for line in cell.split("\n")]
+    ends_a_row = len(lines[0]) >= len(header.names) - place
+    starts_a_row = max(map(len, lines[1:])) > place
+    has_number = any(re.fullmatch(r"\s*[+-]?[\d.,]+\s*", part) for line in lines for part in line)
+    return ends_a_row and starts_a_row and (has_number or not lines[0][0].strip())

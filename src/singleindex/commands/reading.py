@@ -8,11 +8,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from singleindex.commands import delimited
-from singleindex.commands.table import Table, header_position
+from singleindex.commands.table import TOP_ROWS, Table, header_position
 from singleindex.errors import InputError
 from singleindex.estimation.checks import MAX_CELLS
 
@@ -29,11 +28,11 @@ def read_table(path: Path, name: str, encoding: str = "utf-8") -> Table:
     if suffix in _UNREAD:
         raise InputError(f"{path} is a {suffix} file; save it as .csv, .xlsx, .dta or .parquet")
     if suffix not in (*PARQUET, ".dta", ".xlsx"):
-        return _without_empty_rows(delimited.parse(_read_text(path, encoding), name, path))
+        return delimited.parse(_read_text(path, encoding), name, path)
     try:
         with warnings.catch_warnings(action="ignore"):  # of styles and the like, never of values
             if suffix == ".xlsx":
-                return _without_empty_rows(_read_excel(path, name))
+                return _read_excel(path, name)
             return _read_stata(path) if suffix == ".dta" else _read_parquet(path)
     except InputError:
         raise
@@ -56,7 +55,7 @@ def _read_text(path: Path, encoding: str) -> str:
     if len(text) >= MAX_CSV_BYTES:
         raise InputError(f"{path} is past the limit of {MAX_CSV_BYTES // 10**6} MB; use Parquet")
     if "\0" in text:
-        raise InputError(f"{path} is not {encoding.upper()} text; {way_out}")
+        raise InputError(f"{path} has NUL bytes, so is not {encoding.upper()} text; {way_out}")
     if not text or text.isspace():
         raise InputError(f"{path} is empty")
     return text
@@ -66,9 +65,10 @@ def _read_excel(path: Path, name: str) -> Table:
     """The first sheet, with every cell as text. A float's text reads back as the same float."""
     sheet = pd.read_excel(path, header=None, dtype=object, keep_default_na=False, engine="openpyxl")
     rows = sheet.where(sheet.notna(), "").map(str).to_numpy()
+    rows = rows[np.array([any(map(str.strip, row)) for row in rows], dtype=bool)]
     if not rows.size:
         raise InputError(f"the first sheet of {path} is empty")
-    place = header_position(rows[: delimited.TOP_ROWS], name)
+    place = header_position(rows[:TOP_ROWS], name)
     columns = [pa.array(column, pa.string()) for column in rows[place + 1 :].T]
     return Table(pa.table(columns, names=[cell.strip() for cell in rows[place]]))
 
@@ -88,12 +88,3 @@ def _read_parquet(path: Path) -> Table:
         if parquet.metadata.num_rows * parquet.metadata.num_columns > MAX_CELLS:
             raise InputError(f"{path} is past the limit of {MAX_CELLS:,} cells; use fewer rows")
         return Table(parquet.read())
-
-
-def _without_empty_rows(table: Table) -> Table:
-    empty = np.ones(len(table.cells), dtype=bool)
-    for column in table.cells.columns:
-        empty &= pc.equal(pc.utf8_trim_whitespace(column), "").to_numpy()
-        if not empty.any():
-            return table
-    return Table(table.cells.filter(pa.array(~empty)), table.semicolons)

@@ -71,7 +71,7 @@ def _result(model: SingleIndexRegressor, sample: Sample, seed: int) -> dict[str,
             name: {key: _number(value) for key, value in weight.items()}
             for name, weight in summary.to_dict("index").items()
         },
-        "no_intervals": summary.attrs["no_intervals"],
+        **summary.attrs,
     }
 
 

@@ -73,7 +73,7 @@ def read_sample(request: Request) -> Sample:
 
     by_default = set() if request.columns else set(chosen)
     notes += suspects.doubts(everything.select_dtypes(float), by_default)
-    notes += _codings(data)
+    notes += _codings(data, frame)
     rows = Rows(table, _with_known_levels(everything[chosen].dropna(), data.design))
     return Sample(rows, target, frame, data, len(table.cells) - len(frame), notes)
 
@@ -122,14 +122,11 @@ def _with_known_levels(frame: pd.DataFrame, design: Design) -> pd.DataFrame:
     return frame
 
 
-def _codings(data: Observations) -> Iterator[str]:
-    design, classes = data.design, data.classes
-    for place, levels in design.levels.items():
-        name = design.columns[place]
-        yield f"column {name!r} has {len(levels)} level(s), each compared with {levels[0]!r}"
-        if twins := suspects.alike_levels(levels):
-            yield f"column {name!r} has both {twins[0]!r} and {twins[1]!r}, which count as two"
-    if classes:
+def _codings(data: Observations, frame: pd.DataFrame) -> Iterator[str]:
+    for name, baseline in data.design.baselines.items():
+        yield f"column {name!r} holds categories, and its baseline is {baseline!r}"
+        yield from suspects.odd_levels(frame[name])
+    if classes := data.classes:
         yield f"{classes[0]!r} counts as 0, and {classes[1]!r} as 1"
     if data.weights is not None and checks.are_counts(data.weights):
         yield (

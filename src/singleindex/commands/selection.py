@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
+from singleindex.commands.table import loosely
 from singleindex.errors import InputError, unknown
 
 
@@ -13,10 +14,10 @@ class Names:
         self.named = [name for name in names if name]
         self._spellings: dict[str, list[str]] = defaultdict(list)
         for name in self.named:
-            self._spellings[name.strip().casefold()].append(name)
+            self._spellings[loosely(name)].append(name)
 
     def one(self, typed: str) -> str:
-        alike = self._spellings.get(typed.strip().casefold(), [])
+        alike = self._spellings.get(loosely(typed), [])
         matches = [name for name in alike if name == typed] or alike
         if len(matches) > 1:
             raise InputError(f"{len(matches)} columns are named {typed!r}; rename all but one")
@@ -27,7 +28,7 @@ class Names:
 
     def several(self, words: Sequence[str]) -> list[str]:
         """A word that is no column's name is split at commas."""
-        groups = [[w] if w.strip().casefold() in self._spellings else w.split(",") for w in words]
+        groups = [[w] if loosely(w) in self._spellings else w.split(",") for w in words]
         return list(dict.fromkeys(self.one(w) for group in groups for w in group if w.strip()))
 
 

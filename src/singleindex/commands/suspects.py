@@ -44,13 +44,16 @@ def unnamed_columns(table: Table) -> list[str]:
     return []
 
 
-def alike_levels(levels: list[str]) -> tuple[str, str] | None:
-    """Two that differ only in letter case. They are kept apart, as genotypes Aa and AA must be."""
-    first: dict[str, str] = {}
-    for level in levels:
+def odd_levels(column: pd.Series) -> Iterator[str]:
+    """Notes on what may be slips. Levels are never merged, as genotypes Aa and AA must not be."""
+    counts = column.value_counts(sort=False)
+    counts, first = counts[counts > 0], dict[str, str]()
+    for level in counts.index:
         if (twin := first.setdefault(level.casefold(), level)) != level:
-            return twin, level
-    return None
+            yield f"column {column.name!r} has both {twin!r} and {level!r}, which count as two"
+            return
+    if len(lone := counts.index[counts == 1]):
+        yield f"column {column.name!r} has {len(lone)} level(s) of one row, such as {lone[0]!r}"
 
 
 def doubts(numbers: pd.DataFrame, by_default: set[str]) -> Iterator[str]:

@@ -1,11 +1,14 @@
 """A file's rows, before any cell is taken for a number."""
 
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import pyarrow as pa
+
+TOP_ROWS = 50  # among which the header is looked for
 
 
 @dataclass(frozen=True)
@@ -38,8 +41,13 @@ class Table:
         return self.cells.schema.pandas_metadata or {}
 
 
+def loosely(name: str) -> str:
+    """What all ways to type a name share. A Mac may save é as an e and an accent."""
+    return unicodedata.normalize("NFC", name).strip().casefold()
+
+
 def names_column(row: Sequence[str], name: str) -> bool:
-    return name.strip().casefold() in map(str.casefold, map(str.strip, row))
+    return loosely(name) in map(loosely, row)
 
 
 def header_position(top: Sequence[Sequence[str]], name: str) -> int:

@@ -72,6 +72,11 @@ class Design:
                 names.append(name)
         return names
 
+    @property
+    def baselines(self) -> dict[Any, Any]:
+        """Each category's first level, with which the weights of its others are compared."""
+        return {self.columns[place]: levels[0] for place, levels in self.levels.items()}
+
     def encode(self, table: Any) -> Array:
         """Finite numbers. An array of them keeps its type, so that a large one is not copied."""
         is_frame = isinstance(table, pd.DataFrame)
