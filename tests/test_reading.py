@@ -153,6 +153,15 @@ def test_text_is_categories_and_codes_are_on_request(read):
     assert "column 'b' holds categories, and its baseline is 'East'" in sample.notes
 
 
+def test_the_sheet_that_has_the_target_is_read(read):
+    with pd.ExcelWriter(buffer := io.BytesIO()) as book:
+        pd.DataFrame().to_excel(book, sheet_name="cover")
+        TABLE.to_excel(book, sheet_name="2020", index=False)
+        TABLE[:20].to_excel(book, sheet_name="2021", index=False)
+    assert_clean(sample := read(buffer.getvalue(), "data.xlsx"))
+    assert sample.notes == ["read only the sheet '2020' of data.xlsx"]
+
+
 def test_an_accent_is_the_same_however_it_is_stored(read):
     table = TABLE.assign(c=["Süd", "Su\u0308d", "Nord"] * 20).rename(columns={"y": "e\u0301"})
     assert read(table, target="é").data.design.names == ["a", "b", "c[Süd]"]

@@ -88,7 +88,7 @@ def _body(text: str, header: _Header, path: Path) -> Iterator[list[str]]:
                 )
             if len(row) < width or any(map(str.strip, row[width:])):
                 shown = header.dialect.delimiter.join(row)[:40]
-                way_out = "check its quotes" if line < end else "correct it, or remove it if a note"
+                way_out = "check its quotes" if line < end else "correct it, or remove it"
                 raise InputError(
                     f"{where} has {len(row)} cell(s), and the header has {width}: {shown!r}; "
                     + way_out

@@ -4,6 +4,7 @@ import gzip
 import warnings
 import zlib
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from singleindex.commands import delimited
-from singleindex.commands.table import TOP_ROWS, Table, header_position
+from singleindex.commands.table import TOP_ROWS, Table, header_position, names_column
 from singleindex.errors import InputError
 from singleindex.estimation.checks import MAX_CELLS
 
@@ -62,15 +63,25 @@ def _read_text(path: Path, encoding: str) -> str:
 
 
 def _read_excel(path: Path, name: str) -> Table:
-    """The first sheet, with every cell as text. A float's text reads back as the same float."""
-    sheet = pd.read_excel(path, header=None, dtype=object, keep_default_na=False, engine="openpyxl")
-    rows = sheet.where(sheet.notna(), "").map(str).to_numpy()
-    rows = rows[np.array([any(map(str.strip, row)) for row in rows], dtype=bool)]
+    """The first sheet that has the column `name`."""
+    with pd.ExcelFile(path, engine="openpyxl") as book:
+        sheets = book.sheet_names
+        named = (s for s in sheets if names_column(_sheet(book, s, TOP_ROWS).ravel(), name))
+        sheet = next(named, sheets[0])
+        rows = _sheet(book, sheet)
     if not rows.size:
-        raise InputError(f"the first sheet of {path} is empty")
+        raise InputError(f"the sheet {sheet!r} of {path} is empty")
     place = header_position(rows[:TOP_ROWS], name)
     columns = [pa.array(column, pa.string()) for column in rows[place + 1 :].T]
-    return Table(pa.table(columns, names=[cell.strip() for cell in rows[place]]))
+    notes = [f"read only the sheet {sheet!r} of {path}"] if len(sheets) > 1 else []
+    return Table(pa.table(columns, names=[cell.strip() for cell in rows[place]]), notes=notes)
+
+
+def _sheet(book: pd.ExcelFile, sheet: str, most: int | None = None) -> Any:
+    """The rows that are not empty, as text. A float's text reads back as the same float."""
+    cells = book.parse(sheet, header=None, dtype=object, keep_default_na=False, nrows=most)
+    rows = cells.where(cells.notna(), "").map(str).to_numpy()
+    return rows[np.array([any(map(str.strip, row)) for row in rows], dtype=bool)]
 
 
 def _read_stata(path: Path) -> Table:

@@ -21,6 +21,7 @@ def fit_file(request: Request) -> None:
     rows = sample.rows
     if request.predict:
         rows = read_new_rows(request.predict, sample.data.design, request)
+        sample.notes.extend(rows.table.notes)
         if gaps := len(rows.table.cells) - len(rows.usable):
             sample.notes.append(f"{gaps} row(s) of {request.predict} lack a value and a prediction")
     if request.out:

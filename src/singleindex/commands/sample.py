@@ -51,7 +51,8 @@ def read_sample(request: Request) -> Sample:
     categorical = names.several(request.categorical)
     check_shape(len(table.cells), len(chosen), request.sparsity, bool(weights))
 
-    body, notes = suspects.without_totals(table)
+    body, totals = suspects.without_totals(table)
+    notes = [*table.notes, *totals]
     if not request.columns and "" in table.names:
         notes += suspects.unnamed_columns(table)
     cells = Cells(body, request.decimal_mark)

@@ -15,6 +15,7 @@ TOP_ROWS = 50  # among which the header is looked for
 class Table:
     cells: pa.Table
     semicolons: bool = False  # which spreadsheets write where the decimal mark is a comma
+    notes: Sequence[str] = ()  # on how the file was read
 
     @property
     def names(self) -> list[str]:

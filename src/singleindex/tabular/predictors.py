@@ -101,7 +101,7 @@ class Design:
             return numbers
         check_finite(np.where(column.isna(), np.nan, 0)[:, None], [name])
         levels = self.levels[place]
-        codes = pd.Index(levels, dtype=object).get_indexer(column.astype(object))
+        codes = pd.Index(levels, dtype=object).get_indexer(pd.Index(column, dtype=object))
         if (codes < 0).any():
             known = ", ".join(
                 [f"{level!r:.20}" for level in levels[:5]] + ["…"] * (len(levels) > 5)

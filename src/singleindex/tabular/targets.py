@@ -40,7 +40,7 @@ def to_labels(target: pd.Series, classes: Sequence[Any]) -> Array:
     """Finite numbers. Beside `classes`, 0 and 1 themselves are understood."""
     way_out = "give numbers, or exactly two text values"
     if len(classes):
-        codes = pd.Index(classes, dtype=object).get_indexer(target.astype(object))
+        codes = pd.Index(classes, dtype=object).get_indexer(pd.Index(target, dtype=object))
         target = target.astype(object).where(codes < 0, codes)
         way_out = f"the fit saw only {classes[0]!r:.40} and {classes[1]!r:.40}"
     labels = as_floats(target, "y", way_out)
