@@ -7,6 +7,7 @@ from decimal import Decimal
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from helpers import ROOT
 from sklearn.exceptions import NotFittedError
@@ -119,6 +120,11 @@ def test_numbers_of_any_type_give_the_same_fit(table):
     assert fit(table).predict(table) == pytest.approx(fit(X).predict(X), abs=1e-5)
 
 
+def test_an_arrow_table_keeps_its_names_and_text():
+    table = pa.table(FRAME.assign(c=["p", "q"] * 100))
+    assert list(fit(table).summary().index) == ["a", "b", "c[q]"]
+
+
 def test_a_column_with_one_level_gets_no_weight():
     assert fit(FRAME.assign(c="red")).summary()["coef"]["c[red]"] == 0
 
@@ -166,6 +172,7 @@ REFUSED = [
     ((FRAME.assign(c=pd.Period("2020")),), "column 'c' holds dates"),
     ((FRAME.assign(c=pd.Timedelta(1)),), "column 'c' holds times"),
     ((FRAME.assign(c=[[1]] * 200),), "column 'c' holds no plain numbers"),
+    ((FRAME.assign(c=["p", "p", "q", [1]] * 50),), "column 'c' holds text, such as 'p'"),
     ((FRAME.assign(c=1j),), "column 'c' holds complex"),
     ((X, pd.date_range("2020", periods=200)), "y holds dates"),
 ]

@@ -183,9 +183,8 @@ class SingleIndexRegressor(
     def _table(self, X: Any, reset: bool) -> Any:
         """X as a DataFrame or an array. Its columns are recorded, or compared with the fit's."""
         table = as_table(X)
-        named = X if hasattr(X, "columns") else table
         try:
-            validate_data(self, named, reset=reset, skip_check_array=True)
+            validate_data(self, table, reset=reset, skip_check_array=True)
         except (ValueError, TypeError) as error:
             raise InputError(str(error)) from None
         return table

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -17,6 +18,8 @@ from singleindex.tabular.values import as_floats, text_cells, unmasked
 
 def as_table(X: Any) -> Any:
     """A DataFrame as it is, and anything else as a 2D array. An array is not copied."""
+    if hasattr(X, "to_pandas"):  # a table of Arrow's or of Polars'
+        X = X.to_pandas()
     if isinstance(X, list | tuple):
         X = np.asarray([unmasked(row) for row in X], dtype=object)
         if X.ndim == 1 and any(map(np.ndim, X)):
@@ -32,7 +35,7 @@ def as_table(X: Any) -> Any:
         raise InputError("X is a sparse matrix, and a fit needs a dense one; pass X.toarray()")
     try:
         return check_array(unmasked(X), dtype=None, ensure_all_finite=False)
-    except ValueError as error:
+    except (ValueError, TypeError) as error:
         raise InputError(str(error)) from None
 
 
@@ -65,7 +68,7 @@ class Design:
         """One for each weight: `age`, or `region[West]` for a level."""
         names = []
         for place, column in enumerate(self.columns):
-            name = column if isinstance(column, str) else f"x{place}"
+            name = f"x{column}" if isinstance(column, Integral) else str(column)
             if place in self.levels:
                 names += [f"{name}[{level}]" for level in self._coded(place)]
             else:
@@ -121,7 +124,9 @@ def _levels(column: pd.Series) -> list[Any]:
     """Those that occur. Text that is mostly numbers has none: it is numbers with a slip."""
     if isinstance(column.dtype, pd.CategoricalDtype):
         levels = column.cat.remove_unused_categories().cat.categories.tolist()
-    elif 2 * len(text_cells(column)) > column.count():
+    elif 2 * len(text_cells(column)) > column.count() and all(
+        map(pd.api.types.is_hashable, column)
+    ):
         levels = alphabetical(column.dropna().astype(object).unique())
     else:
         return []
