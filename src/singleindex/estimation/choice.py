@@ -170,6 +170,6 @@ def _flat(labels: Labels, curves: list[Fit], winners: list[Direction]) -> Fit:
     if cost == 0:
         features = labels.features * labels.weights[:, None]
         frame, theta = max(winners, key=lambda w: sliced_dependence(w[0].index(w[1]), features))
-        fit = Fit(frame, replace(fit.candidate, theta=theta, left_out=frame.index(theta)))
+        fit = Fit(frame, replace(fit.candidate, theta=theta))
     level = Spline(np.array([-1.0, 1.0]), np.zeros((2, 1)))
     return Fit(fit.frame, replace(fit.candidate, link=level, cost=cost - fit.frame.price), False)

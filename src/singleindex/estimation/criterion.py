@@ -6,8 +6,8 @@ It is −2 log of the Bayes factor against "y is constant plus noise". The price
 factor: of the weights under ridge regression's prior, and of the link's bends under the spline's.
 A direction that a search has fitted to noise pays for the share of the sphere that it rules out.
 
-Real noise is neither Gaussian nor even, so the error is not the residuals' own. It comes from
-leaving out each row in turn, times (1 − freedom/n)², which undoes that where the noise is both.
+Real noise is seldom even, and a curve can bend toward the noisiest rows. So its error comes from
+leaving out each row in turn, times (1 − freedom/n)², which undoes that where the noise is even.
 """
 
 import math
@@ -16,7 +16,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from singleindex.estimation.columns import blocks, effective_rows, scatter, squared_lengths
-from singleindex.estimation.polish import prior_precision, projector, residuals_at
+from singleindex.estimation.polish import prior_precision, projector, unbiased_residuals
 from singleindex.estimation.splines import Smoother, Spline
 from singleindex.model.arrays import Array, normalize
 
@@ -32,7 +32,6 @@ class Candidate:
     theta: Array
     link: Spline
     cost: float
-    left_out: Array  # each row's index, as θ would give it without that row
     mixture: Array | None  # θ was polished on the labels' targets @ mixture. None for the line
 
 
@@ -50,13 +49,8 @@ def line(z: Array, basis: Array, y: Array, weights: Array) -> Candidate:
     slopes = components @ (kept * moments)
     theta, slope = normalize(slopes if slopes.any() else slopes + 1), np.linalg.norm(slopes)
     x = (z @ theta.astype(np.float32)).astype(float)
-    residuals = y - slope * x
-    reach = weights * squared_lengths(z, components * np.sqrt(kept)) / len(y)
-    missed = residuals / (1 - reach - weights / len(y)).clip(1e-3)
-    cost = costs.min() + _LINE_PRICE + _unevenness(residuals, missed, weights, 1 + kept.sum())
     ends = np.array([x.min(), x.max()])
-    left_out = x - reach * missed / max(slope, 1e-12)
-    return Candidate(theta, Spline(ends, slope * ends[:, None]), cost, left_out, None)
+    return Candidate(theta, Spline(ends, slope * ends[:, None]), costs.min() + _LINE_PRICE, None)
 
 
 def curve(
@@ -75,18 +69,24 @@ def curve(
     signal = np.linalg.eigvalsh(root @ scatter(z, curvature) @ root.T).clip(0)
     turns = np.sum(signal / (1 + signal))
     price = _CURVE_PRICE + smooth.price + np.log1p(signal).sum() + turns
+    price += _crowding(len(theta) + smooth.leverage.sum(), rows)
 
     left_out = x - _own_pull(z, precision, theta, targets @ mixture, weights)
     missed = (y - smooth.spline(left_out)[:, 0]) / (1 - smooth.leverage).clip(1e-3)
     price += _unevenness(smooth.residuals, missed, weights, turns + smooth.leverage.sum())
     cost = (rows - 1) * math.log(error / variance) + price
-    return Candidate(theta, smooth.spline, cost, left_out, mixture)
+    return Candidate(theta, smooth.spline, cost, mixture)
+
+
+def _crowding(parameters: float, rows: float) -> float:
+    """AICc's term for few rows. Laplace's formula fails where a curve can pass through them all."""
+    return 2 * parameters * (parameters + 1) / max(rows - parameters - 1, 1e-3)
 
 
 def _own_pull(z: Array, precision: Array, theta: Array, targets: Array, weights: Array) -> Array:
     """How far each row has moved its own index: one Newton step, by Sherman and Morrison."""
     residuals, across = (
-        residuals_at(z @ theta.astype(np.float32), targets, weights),
+        unbiased_residuals(z @ theta.astype(np.float32), targets, weights),
         projector(theta),
     )
     hessian = across @ (scatter(z, residuals.curvature) + precision) @ across

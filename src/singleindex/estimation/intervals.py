@@ -16,14 +16,14 @@ from scipy import special
 
 from singleindex.estimation.columns import blocks, effective_rows, scatter
 from singleindex.estimation.learners import Sparse
-from singleindex.estimation.polish import projector, residuals_at
+from singleindex.estimation.polish import projector, unbiased_residuals
 from singleindex.estimation.procedure import Estimate
 from singleindex.estimation.significance import LEVEL
 from singleindex.estimation.splines import Smoother
 from singleindex.model.arrays import Array
 
 _SAMPLE = 20_000  # rows that are enough to see the shape of a smooth function of the index
-_THRESHOLDS = 24
+_STEP_PRICE = 40.0  # a search over its place, and a direction fitted to these rows, give up to this
 
 
 @dataclass(frozen=True)
@@ -68,17 +68,29 @@ def _obstacle(fit: Estimate, found: bool, determined: bool) -> str | None:
 
 
 def has_step(x: Array, y: Array, weights: Array) -> bool:
-    """Whether a large jump, added where the spline is steepest, clearly improves on the spline."""
+    """Whether y is likelier with one jump in place of the spline's steepest stretch."""
     smoother = Smoother(x, weights)
-    spline, residuals = smoother.fit(y[:, None])
-    rises = np.abs(spline.slopes()[:, 0]) * np.bincount(smoother.piece, weights) ** 0.5
-    near = np.abs(smoother.piece - rises.argmax()) <= 1
-    steps = x[:, None] > np.quantile(x[near], np.linspace(0, 1, _THRESHOLDS + 2)[1:-1])
-    sharp = smoother.like(y, steps.astype(float))
-    terms = weights[:, None] * residuals * sharp
-    jumps = terms.sum(axis=0) / (weights @ sharp**2 + 1e-9)
-    scores = terms.sum(axis=0) ** 2 / (np.sum(terms**2, axis=0) + 1e-300)
-    return bool(np.any((scores > 14) & (np.abs(jumps) > 0.5 * np.std(y - residuals[:, 0]))))
+    smooth = smoother.fit_likeliest(y)
+    knots, values = smooth.spline.knots, smooth.spline.values[:, 0]
+    steepest = int(
+        np.argmax(
+            np.diff(values) ** 2
+            / np.diff(knots)
+            * np.bincount(smoother.piece, weights, len(knots) - 1) ** 0.5
+        )
+    )
+    first, last = max(steepest - 2, 0), min(steepest + 3, len(knots) - 1)
+    near = np.flatnonzero((x >= knots[first]) & (x <= knots[last]))
+    near = near[x[near].argsort()]
+    jump, middle = values[last] - values[first], (values[last] + values[first]) / 2
+    threshold = x[near[np.cumsum((weights * (y - middle) * jump)[near]).argmin()]]
+    stepped = smoother.fit_likeliest(y - jump * (x > threshold))
+    plain, with_step = (
+        effective_rows(weights) * np.log(weights @ fit.residuals**2 / len(y) + 1e-6) + fit.price
+        for fit in (smooth, stepped)
+    )
+    moved = abs(jump) * np.std(x > threshold) > 0.25 * np.std(y - smooth.residuals)
+    return bool(moved and with_step < plain - _STEP_PRICE)
 
 
 def _stderr(fit: Estimate) -> Array:
@@ -89,7 +101,7 @@ def _stderr(fit: Estimate) -> Array:
         pull, curvature = weights * (labels.values - slope * x) * slope, weights * slope**2
         expected = None
     else:
-        residuals = residuals_at(x, labels.targets @ chosen.candidate.mixture, weights)
+        residuals = unbiased_residuals(x, labels.targets @ chosen.candidate.mixture, weights)
         pull, curvature = residuals.pull, residuals.curvature
         expected = Smoother(x[:_SAMPLE], weights[:_SAMPLE]).fit(frame.z[:_SAMPLE].astype(float))[0]
 

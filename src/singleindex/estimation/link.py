@@ -39,7 +39,7 @@ def fitted_link(fit: Fit, labels: Labels, y: Array, centre: float, stretch: floa
     """A y with two values gets a probability. A y that is never negative gets a positive mean."""
     low, high = y.min(), y.max()
     if fit.predicts and np.all((y == low) | (y == high)):
-        spline = log_odds(fit.candidate.left_out, y == high, labels.weights)
+        spline = log_odds(fit.index.astype(float), y == high, labels.weights)
         return FittedLink(spline, centre, stretch, low, high - low, logistic=True)
     floor = labels.centre / len(y) if low >= 0 else -np.inf
     return FittedLink(fit.candidate.link, centre, stretch, labels.centre, labels.scale, floor=floor)

@@ -54,6 +54,17 @@ def residuals_at(x: Array, targets: Array, weights: Array) -> Residuals:
     return Residuals(np.log(error), pull.astype(np.float32), curvature.astype(np.float32))
 
 
+def unbiased_residuals(x: Array, targets: Array, weights: Array) -> Residuals:
+    """With g′ fitted twice, on alternate rows. Noise swells a square, but not the product of two."""
+    residuals, is_odd = Smoother(x, weights).fit(targets)[1], np.arange(len(x)) % 2 == 1
+    error = np.sum(weights @ residuals**2) / len(x) + 1e-6
+    halves = (Smoother(x, 2 * weights * half + 1e-9) for half in (is_odd, ~is_odd))
+    first, second = (half.fit(targets)[0].slopes()[half.piece] for half in halves)
+    scale = weights * (effective_rows(weights) / len(x) / error)
+    pull = np.vecdot(residuals, first + second) / 2
+    return Residuals(np.log(error), pull * scale, np.vecdot(first, second).clip(0) * scale)
+
+
 def polish(z: Array, basis: Array, targets: Array, weights: Array, theta: Array) -> Array:
     """A local optimum near θ, for white z (n, d) and β = basis @ θ."""
     rows, dimension, gram = effective_rows(weights), z.shape[1], basis.T @ basis

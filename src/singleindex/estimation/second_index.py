@@ -18,9 +18,11 @@ from scipy import special
 from singleindex.estimation.columns import scatter
 from singleindex.estimation.procedure import Estimate
 from singleindex.estimation.splines import Smoother
-from singleindex.model.arrays import Array
+from singleindex.model.arrays import Array, normalize
 
 _MOST_ROWS = 10_000
+_LEAST_NOISE = 1e-3  # of a target's variance. Under it, residuals are the spline's own errors
+_REACH = 2.5  # where projections are clipped, so that no few rows decide
 _LEAST_SPARE = 10  # rows in a half, beyond what the link and the direction take
 
 
@@ -40,30 +42,58 @@ def single_index_p_value(fit: Estimate) -> float:
 
     scores, halves = [], (slice(rows // 2), slice(rows // 2, rows))
     for seen, held in (halves, halves[::-1]):
-        for residual, slope in zip(residuals.T, slopes.T, strict=True):
-            pull = (weights * residual)[seen]
-            proposed = _proposals(across[seen], x[seen], pull, across[held], x[held])
-            known = np.column_stack([hats[held], slope[held, None] * across[held]])
-            scores += _scores(residual[held], proposed, known, weights[held])
-    return min(1.0, len(scores) * float(special.ndtr(-max(scores))))
+        pulls = weights[seen] * residuals[seen].T
+        proposed = [
+            _proposals(across[seen], x[seen], pull, across[held], x[held]) for pull in pulls
+        ]
+        half = _Half(hats[held], across[held], residuals[held], slopes[held], weights[held])
+        scores += [half.scores(target, functions) for target, functions in enumerate(proposed)]
+    return min(1.0, np.size(scores) * float(special.ndtr(-np.max(scores))))
 
 
 def _proposals(z: Array, x: Array, pull: Array, new_z: Array, new_x: Array) -> Array:
     """The three functions at the new rows, each with the sign that the residuals should follow."""
     values, vectors = np.linalg.eigh((z.T * pull) @ z)
     top = np.abs(values).argmax()
-    squared = np.sign(values[top]) * (new_z @ vectors[:, top]) ** 2
-    return np.column_stack([new_z @ (pull @ z), new_x * (new_z @ (pull * x @ z)), squared])
+    directions = np.column_stack([normalize(pull @ z), normalize(pull * x @ z), vectors[:, top]])
+    first, second, third = (new_z @ directions).clip(-_REACH, _REACH).T
+    crossed = new_x.clip(-_REACH, _REACH) * second
+    return np.column_stack([first, crossed, np.sign(values[top]) * third**2])
 
 
-def _scores(residual: Array, proposed: Array, known: Array, weights: Array) -> list[float]:
-    """t for each proposed function. One that the known functions already span scores 0."""
-    gram = scatter(known, weights)
-    solved = known @ np.linalg.inv(gram + np.diag(1e-9 * gram.diagonal() + 1e-12))
-    both = np.column_stack([residual, proposed])
-    left = both - solved @ (known.T @ (weights[:, None] * both))
-    spare = (1 - weights * np.vecdot(solved, known)).clip(0.05)
-    terms = weights[:, None] * left[:, :1] * left[:, 1:]
-    scores = terms.sum(axis=0) / np.sqrt((1 / spare) @ terms**2 + 1e-300)
-    is_new = weights @ left**2 > 1e-8 * (weights @ both**2) + 1e-12
-    return list(scores * is_new[1:] * is_new[0])
+class _Half:
+    """The rows that judge, with the links and the direction fitted again on them alone."""
+
+    def __init__(
+        self, hats: Array, z: Array, residuals: Array, slopes: Array, weights: Array
+    ) -> None:
+        self._hats, self._slopes, self._weights = hats, slopes, weights
+        self._solved = hats @ _inverse(scatter(hats, weights))
+        self._z, residuals = self._given_index(z), self._given_index(residuals)
+        curvature = weights * np.vecdot(slopes, slopes)
+        self._turned = self._z @ _inverse(scatter(self._z, curvature))
+        turn = self._turned @ (weights * np.vecdot(slopes, residuals) @ self._z)
+        self._residuals = residuals - slopes * turn[:, None]
+        leverage = weights * np.vecdot(self._solved, hats) + curvature * np.vecdot(
+            self._turned, self._z
+        )
+        self._spare = (1 - leverage).clip(0.05)
+
+    def scores(self, target: int, proposed: Array) -> Array:
+        """t for each function. The direction's error adds a term to each row's r·f."""
+        weights, f = self._weights[:, None], self._given_index(proposed)
+        absorbed = self._turned @ (self._z.T @ (weights * self._slopes[:, [target]] * f))
+        own, pull = self._residuals[:, [target]], np.vecdot(self._slopes, self._residuals)[:, None]
+        terms = weights * (own * f - pull * absorbed)
+        variance = (1 / self._spare) @ terms**2 + _LEAST_NOISE * np.sum(
+            (weights * proposed) ** 2, axis=0
+        )
+        return terms.sum(axis=0) / np.sqrt(variance + 1e-300)
+
+    def _given_index(self, columns: Array) -> Array:
+        return columns - self._solved @ (self._hats.T @ (self._weights[:, None] * columns))
+
+
+def _inverse(gram: Array) -> Array:
+    """Of a matrix that may be singular, for vectors in its range."""
+    return np.linalg.inv(gram + (1e-9 * np.trace(gram) + 1e-12) * np.eye(len(gram)))

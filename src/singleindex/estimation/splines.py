@@ -75,11 +75,6 @@ class Smoother:
         values = self._basis @ (self._validated(targets, moments) * moments)
         return Spline(self._knots, values), targets - self._at_rows(values)
 
-    def like(self, y: Array, others: Array) -> Array:
-        """The residuals of other targets, at the λ that `fit` gives y (n,)."""
-        gain = self._validated(y[:, None], self._moments(y[:, None]))
-        return others - self._at_rows(self._basis @ (gain * self._moments(others)))
-
     def fit_likeliest(self, y: Array) -> Smooth:
         """For y (n,): the spline at the λ that makes y likeliest, with ∫ g″² as its prior."""
         moments = self._means(y) @ self._basis
