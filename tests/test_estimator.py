@@ -14,7 +14,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from singleindex import InputError, SingleIndexRegressor, train
 from singleindex.estimation import learners, procedure
-from singleindex.estimation.scoring import held_out_r2
+from singleindex.commands.scoring import held_out_r2
 from singleindex.model.links import link_name, make_link
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
