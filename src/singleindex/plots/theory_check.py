@@ -29,7 +29,7 @@ def cells(data: Data) -> set[str]:
     table = data.cells
     predictable = [name for name in methods.names() if methods.find(name).predictable]
     described = table["method"].isin(predictable) & table["degree"].notna()
-    sampled = [not SAMPLERS[name].from_theory for name in table["sampler"]]
+    sampled = ~table["sampler"].isin([name for name, kind in SAMPLERS.items() if kind.from_theory])
     return set(table.loc[described & table["batches"].eq(FRESH) & sampled, "cell"])
 
 

@@ -1,0 +1,215 @@
+"""From a column's cells to numbers or categories. What could mean two things is refused."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from singleindex.commands.table import Table
+from singleindex.errors import InputError
+from singleindex.model.arrays import Array
+from singleindex.tabular.predictors import alphabetical
+
+_MISSING = pa.array(["", "na", "n/a", "#n/a", "nan", "null", ".", "?", "-"])
+_BLANK = pa.array(["", "NA"])
+_NULL = pa.scalar(None, pa.string())
+_OTHER = {".": ",", ",": "."}
+_PLAIN = r"^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)$"
+_FIGURE = r"^[<>~≤≥(+-]?\s?[$€£¥]?\s?[+-]?[\d.,][\d.,'’\s\pZ]*(e[+-]?\d+)?\s?[%$€£¥)-]?$"
+_DATE = r"^(\d{4}-\d\d-\d\d|\d\d?[./-]\d\d?[./-]\d{2,4}|\d\d?:\d\d)\b"
+
+
+def _decimal(mark: str) -> str:
+    return rf"^[+-]?\d*[{mark}]\d+(e[+-]?\d+)?$"
+
+
+def _grouped(mark: str) -> str:
+    """A number with this decimal mark and with thousands separators."""
+    return rf"^[+-]?[1-9]\d{{0,2}}([{_OTHER[mark]}'’\pZ]\d{{3}})+([{mark}]\d*)?$"
+
+
+def _matching(text: Any, pattern: str) -> Array:
+    return pc.match_substring_regex(text, pattern).fill_null(False).to_numpy(zero_copy_only=False)
+
+
+class Cells:
+    """Reads a table's columns. `decimal` is the decimal mark, if the user has named it."""
+
+    def __init__(self, table: Table, decimal: str | None = None) -> None:
+        self._table, self._decimal = table, decimal
+
+    def predictor(self, name: str) -> Any:
+        """Categories if the file says so or most cells are words, and otherwise numbers."""
+        column = self._table.cells[name]
+        if name in self._table.categorical:
+            return self.categories(name)
+        if _is_text(column):
+            if (values := self._quickly(name, self._text(name))) is not None:
+                return values
+            if _is_words(_folded(column)):
+                return self.categories(name)
+        return self.numbers(name, "correct it, or name the column in --exclude or --categorical")
+
+    def categories(self, name: str) -> pd.Categorical:
+        """Levels are text, in the file's order if it has one, or else by number or alphabet."""
+        column = self._table.cells[name]
+        if pa.types.is_dictionary(column.type):
+            coded = column.combine_chunks()
+            levels = coded.dictionary.cast(pa.string()).to_pylist()
+            return pd.Categorical.from_codes(coded.indices.fill_null(-1).to_numpy(), levels)
+        cells = _cleaned(self._text(name)).to_pandas().str.normalize("NFC")
+        levels = alphabetical(cells.dropna().unique())
+        if _matching(pa.array(levels, pa.string()), _PLAIN).all():
+            levels.sort(key=float)
+        return pd.Categorical(cells, levels)
+
+    def target(self, name: str) -> Any:
+        """Numbers, or two text values, each as it is first spelled."""
+        column = self._table.cells[name]
+        if _is_text(column) or pa.types.is_dictionary(column.type):
+            folded = _folded(self._text(name))
+            if pc.count_distinct(folded).as_py() == 2 and _is_words(folded):
+                cells = _cleaned(self._text(name)).to_pandas()
+                return cells.groupby(folded.to_pandas()).transform("first").to_numpy(object)
+        return self.numbers(name, "a target needs plain numbers, or exactly two text values")
+
+    def numbers(self, name: str, way_out: str) -> Array:
+        """With NaN for what is missing or infinite."""
+        column = self._table.cells[name]
+        if _is_text(column) or pa.types.is_dictionary(column.type):
+            values = self._quickly(name, self._text(name))
+            return self._carefully(name, way_out) if values is None else values
+        try:
+            return _floats(column)
+        except pa.ArrowException:
+            raise InputError(
+                f"column {name!r} holds {column.type}, which is neither numbers nor text; "
+                "turn it into numbers, or leave it out with --exclude"
+            ) from None
+
+    def _text(self, name: str) -> Any:
+        column = self._table.cells[name]
+        try:
+            return column if column.type == pa.string() else column.cast(pa.string())
+        except pa.ArrowException:
+            raise InputError(f"column {name!r} is neither numbers nor text; leave it out") from None
+
+    def _quickly(self, name: str, text: Any) -> Array | None:
+        """With no regular expression, for a column of plain numbers. None for any other."""
+        mark = self._decimal or ("," if _has(text, ",") else ".")
+        try:
+            values = _floats(_with_points(pc.if_else(pc.is_in(text, _BLANK), _NULL, text), mark))
+        except pa.ArrowInvalid:
+            return None
+        self._check_mark(name, text, values, mark)
+        return values
+
+    def _carefully(self, name: str, way_out: str) -> Array:
+        plain = cells = _folded(self._text(name))
+        mark = self._decimal or ("," if _matching(cells, _decimal(",")).any() else ".")
+        if self._decimal:
+            bare = pc.replace_substring_regex(cells, rf"[{_OTHER[mark]}'’\pZ]", "")
+            plain = pc.if_else(_matching(cells, _grouped(mark)), bare, cells)
+        plain = _with_points(plain, mark)
+        unread = ~_matching(plain, _PLAIN) & plain.is_valid().to_numpy()
+        if unread.any():
+            raise self._text_error(name, unread, mark, way_out)
+        values = _floats(plain)
+        self._check_mark(name, cells, values, mark)
+        return values
+
+    def _check_mark(self, name: str, cells: Any, values: Array, mark: str) -> None:
+        """Refuse a column with only the likes of 1.200, unless the table shows what they mean."""
+        under_one = ((np.abs(values) < 1) & (values != 0)).any()  # a quick proof
+        if self._decimal or under_one or not _has(cells, mark) or _proves(cells, mark):
+            return
+        # A program that drops the decimals of 950 would drop the zeros of 1.200.
+        mixed = _matching(cells, r"^[+-]?\d+$").any() and _matching(cells, r"\.\d\d0$").any()
+        usual = mark == "." and not self._table.semicolons and not mixed
+        if self._marks == {mark} or (usual and _OTHER[mark] not in self._marks):
+            return
+        example = cells[int(_matching(cells, _decimal(mark)).argmax())].as_py()
+        raise InputError(
+            f"column {name!r} has {example!r}, where the "
+            f"{'point' if mark == '.' else 'comma'} may mark decimals or thousands; "
+            "name the decimal mark with --decimal point or --decimal comma"
+        )
+
+    @cached_property
+    def _marks(self) -> set[str]:
+        """The decimal marks that the table's columns of figures leave no doubt of, used or not."""
+        marks = set()
+        for column in filter(_is_text, self._table.cells.columns):
+            cells = _folded(column)
+            if not _is_words(cells):
+                marks |= {mark for mark in _OTHER if _proves(cells, mark)}
+        return marks
+
+    def _text_error(self, name: str, unread: Array, mark: str, way_out: str) -> InputError:
+        text, row = self._text(name), int(unread.argmax())
+        cells = _folded(text)
+        if _matching(cells, _DATE)[row]:
+            way_out = "turn dates and times into numbers, or leave the column out with --exclude"
+        elif not self._decimal and any(_matching(cells, _grouped(m))[row] for m in _OTHER):
+            way_out = (
+                "its marks may stand for decimals or thousands, "
+                "so name the decimal mark with --decimal point or --decimal comma"
+            )
+        elif _matching(cells, _decimal(_OTHER[mark]))[row]:
+            way_out = f"the column's decimal mark is {mark!r}, so write every number with it"
+        elif unread[0] and not unread[1:].any() and not _matching(cells, r"[\d#]")[0]:
+            way_out = f"if that row is the header's second line, join the two; if not, {way_out}"
+        return InputError(
+            f"column {name!r} holds text, such as {text[row].as_py()[:40]!r} "
+            f"in data row {row + 1}; {way_out}"
+        )
+
+
+def _is_text(column: Any) -> bool:
+    return column.type in (pa.string(), pa.large_string(), pa.string_view())
+
+
+def _has(text: Any, mark: str) -> bool:
+    return bool(pc.any(pc.match_substring(text, mark)).as_py())
+
+
+def _with_points(text: Any, mark: str) -> Any:
+    """Beside decimal commas, a point is no part of a number."""
+    if mark == ".":
+        return text
+    return pc.replace_substring(pc.replace_substring(text, ".", "?"), ",", ".")
+
+
+def _floats(column: Any) -> Array:
+    values = column.cast(pa.float64(), safe=False).to_numpy()
+    return np.where(np.isfinite(values), values, np.nan)
+
+
+def _cleaned(text: Any) -> Any:
+    """Without the spaces around a cell, and with null for what people type for a missing value."""
+    text = pc.utf8_trim_whitespace(text.cast(pa.string()))
+    return pc.if_else(pc.is_in(pc.utf8_lower(text), _MISSING), _NULL, text)
+
+
+def _folded(text: Any) -> Any:
+    """With one spelling for each number."""
+    text = pc.replace_substring(pc.utf8_lower(_cleaned(text)), "−", "-")
+    for word, digit in [("false", "0"), ("true", "1")]:
+        text = pc.if_else(pc.equal(text, word), digit, text)
+    return text
+
+
+def _is_words(cells: Any) -> bool:
+    """Whether most cells are not even meant as numbers, as $1,200, 12% and dates are."""
+    figures = _matching(cells, f"{_PLAIN}|{_FIGURE}|{_DATE}").sum()
+    return bool(2 * figures < len(cells) - cells.null_count)
+
+
+def _proves(cells: Any, mark: str) -> bool:
+    """Whether some cell has this mark where no thousands separator could stand."""
+    return bool(
+        (_matching(cells, _decimal(mark)) & ~_matching(cells, _grouped(_OTHER[mark]))).any()
+    )

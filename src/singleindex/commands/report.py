@@ -1,0 +1,89 @@
+"""What `singleindex fit` does: read, fit, print, and write."""
+
+import json
+import sys
+import warnings
+from typing import Any
+
+import numpy as np
+
+from singleindex.commands import picture, printing, writing
+from singleindex.commands.request import Request
+from singleindex.commands.sample import Rows, Sample, read_new_rows, read_sample
+from singleindex.commands.scoring import held_out_r2, linear_model
+from singleindex.estimation.significance import LEVEL
+from singleindex.estimator import SingleIndexRegressor
+from singleindex.model.arrays import Array
+
+
+def fit_file(request: Request) -> None:
+    sample = read_sample(request)
+    rows = sample.rows
+    if request.predict:
+        rows = read_new_rows(request.predict, sample.data.design, request)
+        sample.notes.extend(rows.table.notes)
+        if gaps := len(rows.table.cells) - len(rows.usable):
+            sample.notes.append(f"{gaps} row(s) of {request.predict} lack a value and a prediction")
+    if request.out:
+        writing.check_writable(request.out, rows.table)
+    for note in sample.notes:
+        print(f"note: {note}", file=sys.stderr)
+
+    model = SingleIndexRegressor(
+        max_degree=request.max_degree, sparsity=request.sparsity, random_state=request.seed
+    ).fit(sample.frame, sample.data.y, sample.data.weights)
+    if model.single_index_p_value_ < LEVEL:
+        warnings.warn(
+            f"one index is not enough (p = {model.single_index_p_value_:.2g}): y depends on the "
+            "columns in another way too, so the weights tell only part of it",
+            stacklevel=1,
+        )
+    result = _result(model, sample, request.seed)
+    if request.predict and not request.out:
+        predicted = _predictions(model, rows)["prediction"]
+        result["predictions"] = [_number(value) for value in predicted]
+    print(json.dumps(result) if request.as_json else printing.as_text(result, bool(model.sparsity)))
+    if request.plot:
+        index, predicted = model.transform(sample.frame)[:, 0], model.predict(sample.frame)
+        picture.draw(
+            request.plot, index, sample.data.y, predicted, sample.target, sample.data.classes
+        )
+    if request.out:
+        writing.write_rows(request.out, rows.table, _predictions(model, rows))
+
+
+def _result(model: SingleIndexRegressor, sample: Sample, seed: int) -> dict[str, Any]:
+    """What --json prints, and what the text is made from."""
+    data = sample.data
+    scored = (data.matrix, data.y, seed, data.weights)
+    with warnings.catch_warnings(action="ignore"):  # the result itself says why
+        summary = model.summary()
+    return {
+        "coef": summary["coef"].to_dict(),
+        "degree": model.degree_,
+        "p_value": model.p_value_,
+        "r2": held_out_r2(model, *scored),
+        "r2_linear": held_out_r2(linear_model(bool(model.sparsity)), *scored),
+        "rows": len(data.y),
+        "dropped_rows": sample.dropped,
+        "classes": data.classes or None,
+        "single_index_p_value": _number(model.single_index_p_value_),
+        "summary": {
+            name: {key: _number(value) for key, value in weight.items()}
+            for name, weight in summary.to_dict("index").items()
+        },
+        **summary.attrs,
+    }
+
+
+def _predictions(model: SingleIndexRegressor, rows: Rows) -> dict[str, Array]:
+    """For every row. One that lacks only its target still gets an index and a prediction."""
+    index, predicted = np.full((2, len(rows.table.cells)), np.nan)
+    index[rows.usable.index] = model.transform(rows.usable)[:, 0]
+    predicted[rows.usable.index] = model.predict(rows.usable)
+    return {"index": index, "prediction": predicted}
+
+
+def _number(value: float) -> float | None:
+    """JSON has no NaN."""
+    return float(value) if np.isfinite(value) else None
