@@ -11,8 +11,8 @@ import numpy as np
 from scipy.special import expit
 from threadpoolctl import threadpool_limits
 
+from singleindex.experiments.batch_search import Search
 from singleindex.experiments.goals import Goal, success_curve
-from singleindex.experiments.search import Search
 from singleindex.experiments.threshold import estimate
 from singleindex.methods.parts.oracles import modified_loss
 from singleindex.methods.parts.perturbation import ClosedForm

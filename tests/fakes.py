@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 
 from singleindex.analysis.aggregate import aggregate
-from singleindex.analysis.columns import THEORY_COLUMNS
+from singleindex.analysis.headers import THEORY_COLUMNS
 from singleindex.analysis.tables import as_stored
 from singleindex.analysis.theory_curves import theory_tables
 from singleindex.experiments import snr
+from singleindex.experiments.batch_search import Search
 from singleindex.experiments.config import read_config
 from singleindex.experiments.goals import goal_of
-from singleindex.experiments.search import Search
 from singleindex.model.scores import Run
 
 

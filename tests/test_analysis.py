@@ -14,8 +14,8 @@ from singleindex.analysis.aggregate import aggregate
 from singleindex.analysis.comparisons import comparisons
 from singleindex.analysis.slopes import fitted_slope, ratio
 from singleindex.analysis.tables import read_table, write_table
+from singleindex.experiments.batch_search import Search
 from singleindex.experiments.goals import goal_of
-from singleindex.experiments.search import Search
 from singleindex.experiments.sweeps import single_cell
 from singleindex.model.scores import Run
 

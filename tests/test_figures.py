@@ -14,7 +14,7 @@ from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
-from singleindex.analysis.columns import CURVE_COLUMNS, THEORY_COLUMNS, TRAJECTORY_COLUMNS
+from singleindex.analysis.headers import CURVE_COLUMNS, THEORY_COLUMNS, TRAJECTORY_COLUMNS
 from singleindex.analysis.series import all_series, first_step_series
 from singleindex.analysis.tables import Folder, as_stored, planned_tables
 from singleindex.experiments.config import read_config

@@ -58,7 +58,7 @@ def keys(tmp_path, monkeypatch):
     ("path", "retrained"),
     [
         ("singleindex/model/hermite.py", EVERY),
-        ("singleindex/experiments/search.py", EVERY),
+        ("singleindex/experiments/batch_search.py", EVERY),
         ("singleindex/theory/chain.py", EVERY),  # it picks the sizes that are tried first
         ("singleindex/methods/network.py", {"network", "sparse", "own_link"}),
         ("singleindex/methods/partial_trace.py", {"partial_trace"}),

@@ -6,9 +6,9 @@ from scipy.optimize import isotonic_regression
 from scipy.special import expit
 
 from singleindex.errors import TooLarge
+from singleindex.experiments.batch_search import LARGEST_SIZE, Search
 from singleindex.experiments.goals import Goal, success_curve
 from singleindex.experiments.logistic import dispersion, sizes_below
-from singleindex.experiments.search import LARGEST_SIZE, Search
 from singleindex.experiments.threshold import estimate
 from singleindex.model.scores import Run
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from singleindex.analysis import columns, limits, paper, summary
+from singleindex.analysis import headers, limits, paper, summary
 from singleindex.analysis.series import Series, Tables, all_series, first_step_series, sweep_series
 from singleindex.analysis.slopes import JUDGED, UNKNOWN, fitted_slope
 from singleindex.analysis.tables import planned_tables
@@ -53,11 +53,11 @@ def aggregate(
     tables = {"thresholds": thresholds, "series": planned["series"]}
     return tables | {
         "slopes": _slopes(tables, cells),
-        "curves": pd.DataFrame(curves, columns=columns.CURVE_COLUMNS),
-        "fixed_n": pd.DataFrame(fixed, columns=columns.FIXED_COLUMNS),
-        "trajectories": pd.DataFrame(trajectories, columns=columns.TRAJECTORY_COLUMNS),
-        "contours": pd.DataFrame(contours, columns=columns.CONTOUR_COLUMNS),
-        "timings": thresholds.join(times)[columns.TIMING_COLUMNS],
+        "curves": pd.DataFrame(curves, columns=headers.CURVE_COLUMNS),
+        "fixed_n": pd.DataFrame(fixed, columns=headers.FIXED_COLUMNS),
+        "trajectories": pd.DataFrame(trajectories, columns=headers.TRAJECTORY_COLUMNS),
+        "contours": pd.DataFrame(contours, columns=headers.CONTOUR_COLUMNS),
+        "timings": thresholds.join(times)[headers.TIMING_COLUMNS],
         "message_passing": limits.passing_table(cells.values()),
     }
 
@@ -80,7 +80,7 @@ def _slopes(tables: Tables, cells: Mapping[str, Cell]) -> pd.DataFrame:
         | {"slope_theory": expected_slope(cells[series["cell"]], series.axis)}
         for series in sweep_series(tables)
     ]
-    return pd.DataFrame(rows, columns=columns.SLOPE_COLUMNS).astype({"slope_theory": float})
+    return pd.DataFrame(rows, columns=headers.SLOPE_COLUMNS).astype({"slope_theory": float})
 
 
 def _slope_row(series: Series, pooled: Series, first_step: Series | None) -> dict[str, Any]:
@@ -91,7 +91,7 @@ def _slope_row(series: Series, pooled: Series, first_step: Series | None) -> dic
         *(fitted_slope(first_step.cells, axis) if first_step else UNKNOWN),
         *fitted_slope(pooled.measured.tail(JUDGED), axis),
     ]
-    names = [*columns.SLOPE_TOTAL, *columns.SLOPE, *columns.SLOPE_FIRST, *columns.SLOPE_LARGEST]
+    names = [*headers.SLOPE_TOTAL, *headers.SLOPE, *headers.SLOPE_FIRST, *headers.SLOPE_LARGEST]
     return {
         **series.cells.iloc[0].to_dict(),
         **dict.fromkeys([axis, "d"] if series.d_rule else [axis]),

@@ -7,7 +7,7 @@ from collections.abc import Callable
 import pandas as pd
 
 from singleindex import methods
-from singleindex.analysis.columns import THEORY_COLUMNS
+from singleindex.analysis.headers import THEORY_COLUMNS
 from singleindex.analysis.membership import COLUMNS, identifier
 from singleindex.methods.parts.interface import LINK
 from singleindex.methods.parts.oracle_kinds import KINDS

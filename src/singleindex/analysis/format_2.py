@@ -5,20 +5,20 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from singleindex.analysis import columns
+from singleindex.analysis import headers
 from singleindex.experiments.cell import LATER_DEFAULTS
 
 _COLUMNS: dict[str, Mapping[str, object]] = {
     "thresholds": LATER_DEFAULTS
     | {"diverged_runs": 0, "limit_theory": math.nan, "polynomial_time": True},
-    "slopes": dict.fromkeys(columns.SLOPE_TOTAL, math.nan),
-    "curves": dict.fromkeys(columns.CURVE_COLUMNS, math.nan),
+    "slopes": dict.fromkeys(headers.SLOPE_TOTAL, math.nan),
+    "curves": dict.fromkeys(headers.CURVE_COLUMNS, math.nan),
 }
 
 ADDED = {
-    "timings": columns.TIMING_COLUMNS,
-    "contours": columns.CONTOUR_COLUMNS,
-    "message_passing": columns.PASSING_COLUMNS,
+    "timings": headers.TIMING_COLUMNS,
+    "contours": headers.CONTOUR_COLUMNS,
+    "message_passing": headers.PASSING_COLUMNS,
 }
 """Each new table's columns. Earlier results have no rows of them."""
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from singleindex.analysis.columns import PASSING_COLUMNS
+from singleindex.analysis.headers import PASSING_COLUMNS
 from singleindex.experiments.cell import Cell
 from singleindex.theory.limits import limits, message_passing_curve
 

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from singleindex import methods
-from singleindex.analysis.columns import CONTOUR_COLUMNS
+from singleindex.analysis.headers import CONTOUR_COLUMNS
 from singleindex.analysis.series import Series, Tables, sweep_series
 from singleindex.analysis.slopes import fitted_slope
 from singleindex.experiments.contour import contour

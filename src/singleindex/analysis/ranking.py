@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from singleindex.analysis.columns import SLOPE_TOTAL
+from singleindex.analysis.headers import SLOPE_TOTAL
 from singleindex.analysis.names import learner_label
 from singleindex.analysis.series import Tables
 from singleindex.methods.parts.samplers import SAMPLERS

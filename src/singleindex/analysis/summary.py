@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from singleindex import methods
-from singleindex.analysis.columns import FIXED_COLUMNS, TRAJECTORY_COLUMNS
+from singleindex.analysis.headers import FIXED_COLUMNS, TRAJECTORY_COLUMNS
 from singleindex.experiments.cell import Cell
 from singleindex.experiments.goals import (
     alignment_sizes,

@@ -10,7 +10,7 @@ import pandas as pd
 from singleindex.analysis import format_1, format_2
 from singleindex.analysis.membership import series_table
 from singleindex.errors import InputError
-from singleindex.experiments.files import write_text
+from singleindex.experiments.atomic_writes import write_text
 from singleindex.experiments.settings import OPTION
 from singleindex.experiments.sweeps import Entry
 

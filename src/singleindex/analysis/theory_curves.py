@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from singleindex.analysis.columns import PREDICTION_COLUMNS, THEORY_COLUMNS
+from singleindex.analysis.headers import PREDICTION_COLUMNS, THEORY_COLUMNS
 from singleindex.analysis.membership import NAMING
 from singleindex.analysis.series import Series, all_series, first_step_series
 from singleindex.analysis.tables import planned_tables

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from singleindex.experiments.files import replacing
+from singleindex.experiments.atomic_writes import replacing
 from singleindex.model.arrays import Array
 
 FORMATS = (".png", ".pdf", ".svg")

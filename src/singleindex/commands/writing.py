@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 from singleindex.commands.reading import PARQUET
 from singleindex.commands.table import Table
 from singleindex.errors import InputError
-from singleindex.experiments.files import replacing
+from singleindex.experiments.atomic_writes import replacing
 from singleindex.model.arrays import Array
 
 FORMATS = (".csv", *PARQUET)

@@ -11,8 +11,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from singleindex.errors import InputError
+from singleindex.experiments.atomic_writes import replacing
 from singleindex.experiments.cell import Cell
-from singleindex.experiments.files import replacing
 from singleindex.model.arrays import Array
 from singleindex.model.scores import Run, Runs
 

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from functools import partial
 
 from singleindex.errors import Diverged
+from singleindex.experiments.batch_search import Search
 from singleindex.experiments.cell import Cell
 from singleindex.experiments.goals import goal_of
 from singleindex.experiments.predictions import predicted_batch_or_none
-from singleindex.experiments.search import Search
 from singleindex.model.draws import generator
 from singleindex.model.scores import Run, Runs
 from singleindex.simulation.runs import Tick, simulate

@@ -12,8 +12,8 @@ from singleindex.errors import InputError
 from singleindex.experiments import options, readers, settings
 from singleindex.experiments.cell import Cell
 from singleindex.experiments.defaults import inapplicable, make_cell, with_method
-from singleindex.experiments.limits import check_limits
 from singleindex.experiments.settings import OPTION, SEED, SETTINGS
+from singleindex.experiments.size_limits import check_limits
 from singleindex.model.userfiles import InMemory
 
 MAX_CELLS = 10_000

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from singleindex.analysis import paper
-from singleindex.analysis.columns import CONTOUR_COLUMNS
+from singleindex.analysis.headers import CONTOUR_COLUMNS
 from singleindex.analysis.names import sampler_words
 from singleindex.analysis.series import Series
 from singleindex.plots.parts.data import Data, cell_names, numbers

@@ -16,7 +16,7 @@ from singleindex.model import userfiles
 _PACKAGE = Path(__file__).parents[1]
 _TRAINING = ("experiments/measuring.py", "experiments/logs.py")
 _SPARSE_ONLY = ("methods/parts/sparse.py", "methods/parts/anchored.py")
-_NO_NUMBERS = {"errors.py", "experiments/files.py"}
+_NO_NUMBERS = {"errors.py", "experiments/atomic_writes.py"}
 
 
 def digest(*parts: bytes) -> str:

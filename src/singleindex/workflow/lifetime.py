@@ -14,7 +14,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from singleindex.errors import InputError
-from singleindex.experiments.files import write_text
+from singleindex.experiments.atomic_writes import write_text
 from singleindex.workflow.schedule import STATE
 
 # Runs are numbered upward. A job ends once this file holds more than its run's number, so a node

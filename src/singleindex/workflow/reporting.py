@@ -12,7 +12,7 @@ from pathlib import Path
 import pandas as pd
 
 from singleindex.analysis.tables import Folder, write_table
-from singleindex.experiments.files import write_text
+from singleindex.experiments.atomic_writes import write_text
 from singleindex.experiments.sweeps import Entry
 from singleindex.workflow.schedule import TABULATED, log_path, own_tables, read_failed
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from singleindex.experiments.files import write_text
+from singleindex.experiments.atomic_writes import write_text
 
 STATE = Path(".snakemake/singleindex")
 TABULATED = STATE / "tabulated"  # names the requests that results/*.csv were last made from
