@@ -12,10 +12,11 @@ from functools import partial
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from singleindex.methods.parts.anchored import SparseClosedForm, train_sparse
+from singleindex.methods.parts.anchored import SparseClosedForm
 from singleindex.methods.parts.gradients import explicit_gradient
 from singleindex.methods.parts.oracles import modified_loss
 from singleindex.methods.parts.perturbation import ClosedForm, Replicas
+from singleindex.methods.parts.sparse import train_sparse
 from singleindex.model.arrays import uniform_on_sphere
 from singleindex.model.draws import generator, normals
 from singleindex.model.links import make_link

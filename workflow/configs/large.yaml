@@ -18,8 +18,8 @@ sweeps:
   - {name: both, link: gap, s: 3, information: 5, oracle: [modified_loss, agnostic], d: [256, 1024, 4096, 16384], budget: 1e12}
   - {name: poster, link: x**2*exp(-x**2), d: [128, 256, 512, 1024, 2048], oracle: [modified_loss, agnostic], runs: 16, budget: 1e12}
 
-  - {name: sparse-12, link: wedge, s: [1, 2], k: [4, 6, 8, 11, 16, 22], d: 8*k**2, prior: [uniform, flat], runs: 48}
-  - {name: sparse-3, link: wedge, s: 3, k: [4, 6, 8, 11, 16], d: 8*k**2, prior: [uniform, flat], runs: 48, budget: 1e9}
-  - {name: sparse-4, link: wedge, s: 4, k: [3, 4, 6, 8, 12], d: 8*k**2, prior: [uniform, flat], runs: 48, budget: 2e9}
-  - {name: first-step, link: wedge, s: [1, 2, 3, 4], k: [16, 24], d: 8*k**2, prior: uniform, steps: 1, runs: 64, budget: 1e9}
-  - {name: fixed-k, link: wedge, s: [3, 4], k: 3, d: [64, 256, 1024, 4096], prior: flat, runs: 48}
+  - {name: sparse-12, link: wedge, s: [1, 2], k: [4, 6, 8, 11, 16, 22], d: 8*k**2, prior: [uniform, flat], eta: inf, steps: 2, runs: 48}
+  - {name: sparse-3, link: wedge, s: 3, k: [4, 6, 8, 11, 16], d: 8*k**2, prior: [uniform, flat], eta: inf, steps: 2, runs: 48, budget: 1e9}
+  - {name: sparse-4, link: wedge, s: 4, k: [3, 4, 6, 8, 12], d: 8*k**2, prior: [uniform, flat], eta: inf, steps: 2, runs: 48, budget: 2e9}
+  - {name: first-step, link: wedge, s: [1, 2, 3, 4], k: [16, 24], d: 8*k**2, prior: uniform, eta: inf, steps: 1, runs: 64, budget: 1e9}
+  - {name: fixed-k, link: wedge, s: [3, 4], k: 3, d: [64, 256, 1024, 4096], prior: flat, eta: inf, steps: 2, runs: 48}

@@ -1,14 +1,22 @@
 """The tables of measurements, from the cells' runs, which are held one cell at a time."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
 
 from singleindex.analysis import headers, limits, paper, summary
-from singleindex.analysis.series import Series, Tables, all_series, first_step_series, sweep_series
-from singleindex.analysis.slopes import JUDGED, UNKNOWN, fitted_slope
+from singleindex.analysis.evidence import judged
+from singleindex.analysis.series import (
+    SKIPPED,
+    Series,
+    Tables,
+    all_series,
+    first_step_series,
+    sweep_series,
+)
+from singleindex.analysis.slopes import TOTAL, UNKNOWN, fitted_slope
 from singleindex.analysis.tables import planned_tables
 from singleindex.analysis.timings import timing_row
 from singleindex.experiments.cell import Cell
@@ -17,13 +25,12 @@ from singleindex.experiments.sweeps import Entry
 from singleindex.model.scores import Runs
 
 _FIRST = ["sweep", "link", "s", "d", "k", "prior", "oracle", "perturb"]
-_TOTAL = ("total_samples", "total_low", "total_high")
 
 
 def aggregate(
-    entries: Sequence[Entry], runs_of: Callable[[Cell], Runs | None]
+    entries: Sequence[Entry], runs_of: Callable[[Cell], Runs | None], skipped: Collection[str] = ()
 ) -> dict[str, pd.DataFrame]:
-    """The tables, by name. A cell with no runs is marked as failed."""
+    """The tables, by name. A cell with no runs has failed, unless it is named as skipped."""
     planned = planned_tables(entries)
     settings, cells = planned["thresholds"], {entry.cell.name: entry.cell for entry in entries}
     example = summary.trajectory_cell(settings)
@@ -31,8 +38,9 @@ def aggregate(
     rows, timed, as_run = {}, {}, {}
     curves, fixed, trajectories, contours = [], [], [], list[dict[str, Any]]()
     for name, cell in cells.items():
-        runs = runs_of(cell)
+        runs = None if name in skipped else runs_of(cell)
         rows[name] = summary.threshold_row(cell, runs) | _predicted(cell)
+        rows[name] |= {"status": SKIPPED} if name in skipped else {}
         timed[name] = timing_row(runs or {}, rows[name])
         if runs:
             asked = frozenset[str]().union(*(run.asked for run in runs.values()))
@@ -86,10 +94,10 @@ def _slopes(tables: Tables, cells: Mapping[str, Cell]) -> pd.DataFrame:
 def _slope_row(series: Series, pooled: Series, first_step: Series | None) -> dict[str, Any]:
     axis, sizes = series.axis, series.measured[series.axis].tolist()
     slopes = [
-        *fitted_slope(series.cells, axis, _TOTAL),
+        *fitted_slope(series.cells, axis, TOTAL),
         *fitted_slope(series.cells, axis),
         *(fitted_slope(first_step.cells, axis) if first_step else UNKNOWN),
-        *fitted_slope(pooled.measured.tail(JUDGED), axis),
+        *fitted_slope(judged(pooled.cells, axis), axis),
     ]
     names = [*headers.SLOPE_TOTAL, *headers.SLOPE, *headers.SLOPE_FIRST, *headers.SLOPE_LARGEST]
     return {

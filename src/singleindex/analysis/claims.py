@@ -1,84 +1,107 @@
-"""`claims.csv`: the paper's statements, beside the measurements that test them.
+"""`claims.csv`: a row for each claim of `claim_table.py` and each series that tests it."""
 
-A claim is listed if the tables hold cells that test it, by the rules of `fits.py`.
-"""
-
+import math
+from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import asdict, fields
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from singleindex.analysis import outcomes, rate_claims, sparse_claims, statements
-from singleindex.analysis.fits import is_standard
-from singleindex.analysis.names import PAPER, link_words
-from singleindex.analysis.rate_claims import POLYNOMIALS
-from singleindex.analysis.series import Series, Tables, all_series
-from singleindex.analysis.slopes import ratio
-from singleindex.analysis.statements import STATEMENTS, Claim
-from singleindex.analysis.verdicts import Verdict, at_most, computed
-from singleindex.model import rates
+from singleindex.analysis import statements
+from singleindex.analysis.candidates import POLYNOMIALS, Candidate, candidates
+from singleindex.analysis.claim_table import CLAIMS, Claim
+from singleindex.analysis.evidence import TOO_FEW, Evidence
+from singleindex.analysis.headers import ALL_SIZES
+from singleindex.analysis.names import learner_label, link_words
+from singleindex.analysis.series import Series, Tables
+from singleindex.analysis.verdicts import AGREES, COMPUTED, DISAGREES, VERDICTS, Verdict
 from singleindex.model.links import POSTER
 
-COLUMNS = ["claim", *(field.name for field in fields(Verdict)), "statement", "told", "note"]
+COLUMNS = [
+    *("claim", "predicted", "measured", "low", "high", "verdict", "basis"),
+    *("statement", "told", "note", "rule", *ALL_SIZES),
+]
 
-_NEAR_BEST = 2
-"""The paper's γ, L and η should cost at most this many times the best alternative's samples."""
+
+@dataclass(frozen=True)
+class _Tested:
+    candidate: Candidate
+    predicted: float
+    evidence: Evidence
+    verdict: Verdict
 
 
 def claims(tables: Tables) -> pd.DataFrame:
-    papers = [
-        series for series in all_series(tables) if is_standard(series) and series.matches(**PAPER)
-    ]
-    rows = [
-        *_exponents(tables["thresholds"]),
-        *rate_claims.claims(tables),
-        *sparse_claims.claims(tables),
-        *outcomes.claims(tables),
-        *(claim for series in papers if not series.sparse for claim in _constants(series)),
-    ]
-    rows.sort(key=lambda claim: STATEMENTS.index(claim.statement))
-    records = [
-        (claim.text, *asdict(claim.verdict).values(), claim.statement, claim.told, claim.note)
-        for claim in rows
-    ]
-    return pd.DataFrame(records, columns=COLUMNS)
+    every = list(candidates(tables))
+    rows = list(_exponents(tables["thresholds"]))
+    for claim in CLAIMS:
+        tests = [_test(claim, each, tables) for each in every if each.has(claim.series)]
+        rows += _rows(claim, [test for test in tests if test])
+    return pd.DataFrame(rows, columns=COLUMNS).fillna({"told": "", "note": ""})
 
 
-def _exponents(cells: pd.DataFrame) -> Iterator[Claim]:
+def _test(claim: Claim, candidate: Candidate, tables: Tables) -> _Tested | None:
+    series = candidate.series
+    if (evidence := claim.quantity(series, tables)) is None:
+        return None
+    if series.lost and evidence.lack != TOO_FEW:
+        evidence = replace(evidence, lack=series.lost)
+    predicted = claim.rate(series) if callable(claim.rate) else claim.rate
+    return _Tested(candidate, predicted, evidence, claim.rule(predicted, evidence))
+
+
+def _rows(claim: Claim, tests: list[_Tested]) -> Iterator[dict[str, Any]]:
+    groups = defaultdict(list)
+    for place, test in enumerate(tests):
+        key = tuple(test.candidate.facts[name] for name in claim.worst_for_each)
+        groups[key or place].append(test)
+    for _, group in sorted(groups.items()):
+        group = [test for test in group if test.evidence.lack != TOO_FEW] or group
+        test = max(group, key=_badness)
+        series, evidence = test.candidate.series, test.evidence
+        among = f", on the worst of {len(group)} series" * (len(group) > 1)
+        text = f"{claim.words}{among}: {_where(series, evidence)}"
+        note = "; ".join(filter(None, [claim.note, evidence.lack]))
+        values = (text, test.predicted, *evidence.estimate, test.verdict.word, test.verdict.basis)
+        rest = (claim.statement, series["told"], note, claim.rule.name, *evidence.overall)
+        yield dict(zip(COLUMNS, values + rest, strict=True))
+
+
+def _badness(test: _Tested) -> tuple[int, float]:
+    slope = np.nan_to_num(test.evidence.estimate[0], nan=math.inf)
+    return VERDICTS.index(test.verdict.word), -float(slope)
+
+
+def _where(series: Series, evidence: Evidence) -> str:
+    """Such as "network, label transform, perturbed; wedge 3, d = 64 to 1024"."""
+    words, sizes = [link_words(series)], evidence.sizes
+    words += [f"{series['prior']} prior"] * series.sparse
+    words += [f"k = {series['k']}"] * (series.sparse and series.axis != "k")
+    if series.axis != "d":
+        words.append(f"d = {series.d_rule.replace('**', '^').replace('*', '·') or series['d']}")
+    words += [f"{series.axis} = {sizes[0]} to {sizes[-1]}"] if sizes else []
+    if not series.id:
+        return ", ".join(words)
+    rules = series.variant.split(", ")
+    said = [rule for rule in rules if rule.partition("=")[0] != "steps" or "steps" in series.rules]
+    varied = {"replicas": None} if series.axis == "replicas" else {}
+    cell = series.cells.assign(variant=", ".join(said), **varied).iloc[-1]
+    return f"{learner_label(cell)}; {', '.join(words)}"
+
+
+def _exponents(cells: pd.DataFrame) -> Iterator[dict[str, Any]]:
+    """Example 2.2's exponents come from quadrature, not from training."""
     links = cells.loc[cells["noise"] == 0, ["link", "s"]].drop_duplicates()
     for link, s in links.itertuples(index=False):
         if link in POLYNOMIALS:
-            text = f"A polynomial link has s* ≤ 2: {link}"
-            yield Claim(statements.POLYNOMIAL, text, computed(2, s, s <= 2))
+            yield _computed(f"A polynomial link has s* ≤ 2: {link}", 2, s, s <= 2)
         if link == POSTER:
-            yield Claim(
-                statements.POLYNOMIAL, "The link x²·exp(−x²) has s* = 4", computed(4, s, s == 4)
-            )
+            yield _computed("The link x²·exp(−x²) has s* = 4", 4, s, s == 4)
 
 
-def _constants(series: Series) -> Iterator[Claim]:
-    rows, d = series.measured, series["d"]
-
-    def claim(text: str, top: pd.Series, bottom: pd.Series) -> Claim:
-        verdict = at_most(_NEAR_BEST, ratio(top, bottom))
-        return Claim(
-            statements.TERMS, f"{text}, {link_words(series)}, d = {d}", verdict, top["told"]
-        )
-
-    if series.axis == "gamma":
-        papers = np.isclose(rows["gamma"], rates.papers_gamma(d, None))
-        if papers.any() and not papers.all():
-            best = rows.loc[rows.loc[~papers, "n_star"].idxmin()]
-            text = "γ = d^(−1/4) is near the best: n* over that of the best other γ"
-            yield claim(text, rows[papers].iloc[0], best)
-    elif series.axis == "replicas":
-        closed = rows[rows["replicas"].isna()]
-        enough = rows[rows["replicas"].fillna(0) >= rates.papers_replicas(series["s"], d, None)]
-        if len(closed) and len(enough):
-            text = "L = d^((s*+1)/2) is enough: n* over that of L = ∞"
-            yield claim(text, enough.iloc[0], closed.iloc[0])
-    elif series.axis == "eta":
-        rows = rows[rows["eta"] > rates.PAPERS_SMALLEST_ETA].sort_values("n_star")
-        if len(rows) > 1:
-            yield claim("Any η > 2 will do: largest n* over smallest", rows.iloc[-1], rows.iloc[0])
+def _computed(text: str, predicted: int, s: int, holds: bool) -> dict[str, Any]:
+    values = (text, predicted, s, s, s, AGREES if holds else DISAGREES, COMPUTED)
+    row = dict(zip(COLUMNS, values, strict=False))
+    return row | {"statement": statements.POLYNOMIAL, "rule": COMPUTED}

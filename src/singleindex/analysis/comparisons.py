@@ -5,8 +5,15 @@ from typing import Any
 
 import pandas as pd
 
-from singleindex.analysis.fits import is_standard
-from singleindex.analysis.names import PAPER, TOLD, is_built_in, link_words, method_words
+from singleindex.analysis.candidates import is_standard
+from singleindex.analysis.names import (
+    PAPER,
+    TOLD,
+    is_built_in,
+    link_words,
+    method_words,
+    success_words,
+)
 from singleindex.analysis.series import Series, Tables, all_series
 from singleindex.analysis.slopes import ratio
 
@@ -18,10 +25,10 @@ _PAIRS: list[tuple[dict[str, object], dict[str, object]]] = [
     ({**PAPER, "perturb": False}, PAPER),
     (_BLIND, PAPER),
     ({**PAPER, "oracle": "random_loss"}, _BLIND),
+    (_SMOOTHING, PAPER),
     (_SMOOTHING, _BLIND),
     (PAPER, {"method": "partial_trace"}),
 ]
-_PREDICTED_AT = 256  # smoothing is too dear to train there
 
 
 def comparisons(tables: Tables) -> pd.DataFrame:
@@ -34,7 +41,7 @@ def comparisons(tables: Tables) -> pd.DataFrame:
         if top.matches(**over)
         for bottom in dense
         if bottom.matches(**under) and link_words(top) == link_words(bottom)
-        for row in _pair(top, bottom, tables)
+        for row in _pair(top, bottom)
     ]
     for series in usual:
         if series.axis == "replicas" and series.sparse:
@@ -43,19 +50,18 @@ def comparisons(tables: Tables) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=COLUMNS)
 
 
-def _pair(top: Series, bottom: Series, tables: Tables) -> Iterator[tuple[Any, ...]]:
-    """At the largest d that both measured and, for smoothing, against its prediction further on."""
-    names = " / ".join(f"{method_words(s)} ({TOLD[s['told']]})" for s in (top, bottom))
+def _pair(top: Series, bottom: Series) -> Iterator[tuple[Any, ...]]:
+    """At the largest d that both measured."""
     over, under = (series.measured.set_index("d") for series in (top, bottom))
     if shared := set(over.index) & set(under.index):
         d = max(shared)
-        text = f"{link_words(top)}, d = {d}: {names}"
+        text = f"{link_words(top)}, d = {d}: {_named(top)} / {_named(bottom)}"
         yield text, *ratio(over.loc[d], under.loc[d]), d, "measured"
-    predicted, d = top.theory(tables).set_index("d")["total_theory"], _PREDICTED_AT
-    if top.matches(**_SMOOTHING) and d in predicted.index and d in set(under.index) - shared:
-        ends = under.loc[d, ["total_samples", "total_high", "total_low"]]
-        text = f"{link_words(top)}, d = {d}: {names}"
-        yield text, *(predicted[d] / ends), d, "predicted / measured"
+
+
+def _named(series: Series) -> str:
+    about = filter(None, [TOLD[series["told"]], success_words(series)])
+    return f"{method_words(series)} ({', '.join(about)})"
 
 
 def _over_theory(cells: pd.DataFrame) -> Iterator[tuple[Any, ...]]:

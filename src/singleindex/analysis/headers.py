@@ -6,7 +6,7 @@ def _estimate(name: str) -> list[str]:
 
 
 SLOPE, SLOPE_FIRST, SLOPE_LARGEST = map(_estimate, ("slope", "slope_first", "slope_largest"))
-SLOPE_TOTAL = _estimate("slope_total")
+SLOPE_TOTAL, ALL_SIZES = map(_estimate, ("slope_total", "all_sizes"))
 
 SLOPE_COLUMNS = [
     *("sweep", "link", "s", "oracle", "perturb", "prior", "variant", "axis", "d", "k", "d_rule"),

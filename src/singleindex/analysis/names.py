@@ -20,7 +20,7 @@ TOLD = {LINK: "told the link", EXPONENT: "told s* only", NEITHER: "told neither 
 PAPER: dict[str, object] = {"method": "network", "oracle": "modified_loss", "perturb": True}
 """The paper's learner at its best: told the link."""
 
-_SAID_IN_WORDS = r"(^|, )(sampler|batches|replicas|score|noise)=[\w.+-]+"
+_SAID_IN_WORDS = r"(^|, )(sampler|batches|replicas|score|noise|success_fraction)=[\w.+-]+"
 
 
 def built_in_link(row: Row) -> str | None:
@@ -58,6 +58,14 @@ def sampler_words(row: Row) -> str:
     return f"{name} sampler" + " (its mean is the theory's)" * SAMPLERS[name].from_theory
 
 
+def success_words(row: Row) -> str:
+    """Said where n* asks for another share of the neurons than half."""
+    share = row["success_fraction"]
+    if share == 0.5 or not Score.named(row["score"]).is_share:
+        return ""
+    return f"success at {share:.0%} of the neurons"
+
+
 def learner_label(cell: pd.Series) -> str:
     """A cell's learner with all that sets it apart, in the same words at every d."""
     method = cell["method"]
@@ -72,7 +80,7 @@ def learner_label(cell: pd.Series) -> str:
     if not (score := Score.named(cell["score"])).is_share:
         words.append(f"score {score.name}" + ", picked by θ*" * score.picks)
     rest = re.sub(_SAID_IN_WORDS, "", cell["variant"]).removeprefix(", ")
-    return ", ".join(filter(None, [*words, rest]))
+    return ", ".join(filter(None, [*words, success_words(cell), rest]))
 
 
 def problem_words(cell: pd.Series) -> str:

@@ -1,60 +1,43 @@
-"""The results page, and its summary for a terminal."""
+"""The results page."""
 
 from collections.abc import Iterator, Mapping
 
 import pandas as pd
 
-from singleindex.analysis import paper_page
+from singleindex.analysis import cells_page, paper_page
+from singleindex.analysis.headers import ALL_SIZES
 from singleindex.analysis.markdown import escaped, number, table
 from singleindex.analysis.names import problem_words
 from singleindex.analysis.ranking import rankings
 from singleindex.analysis.series import Tables
-from singleindex.analysis.verdicts import VERDICTS
+from singleindex.analysis.tally import by_statement, finding
 
-
-def tally(claims: pd.DataFrame) -> str:
-    """Such as "agrees: 5 (3 extrapolated, 2 measured); disagrees: 1 (1 measured)"."""
-    parts = []
-    for verdict in VERDICTS:
-        bases = claims.loc[claims["verdict"] == verdict, "basis"]
-        detail = ", ".join(f"{n} {basis}" for basis, n in bases.value_counts().items() if basis)
-        if len(bases):
-            parts.append(f"{verdict}: {len(bases)}" + (f" ({detail})" if detail else ""))
-    return "; ".join(parts)
-
-
-def _summary(claims: pd.DataFrame) -> Iterator[tuple[str, str, str]]:
-    """For each statement: what its learners were told, and its tally with any reasons."""
-    for statement, rows in claims.groupby("statement", sort=False):
-        told = " or ".join(dict.fromkeys(filter(None, rows["told"])))
-        notes = "".join(f": {note}" for note in dict.fromkeys(filter(None, rows["note"])))
-        yield str(statement), told, tally(rows) + notes
-
-
-def summary_text(claims: pd.DataFrame) -> str:
-    if claims.empty:
-        return "No claim of the paper is tested by these cells."
-    lines = [
-        f"{statement}{f' [told: {told}]' if told else ''}\n    {verdicts}"
-        for statement, told, verdicts in _summary(claims)
-    ]
-    return "\n".join([*lines, f"All {len(claims)} claims\n    {tally(claims)}"])
+_STATEMENTS = """\
+A claim tests one statement on one series, which is one learner on one link at growing sizes.
+"Told" is what the learner knew beside its samples: the link (and so s\\*), s\\* alone, or neither.
+"Consistent with a theory" is weaker than "measured": the measurements follow our finite-size
+prediction, and it is the prediction that reaches the rate, at sizes that nobody can train.
+"""
+_CLAIMS = """\
+n\\* is the batch size from which the learner succeeds. Unless a claim says otherwise, its number is
+the slope of n\\* on log-log axes, over the sizes that it names. For a limit, "Predicted" is the
+limit.
+"""
 
 
 def page(tables: Tables, captions: Mapping[str, str]) -> str:
     """`results/summary.md`, in Markdown."""
     claims = tables["claims"]
-    total = (f"All {len(claims)} claims", "", tally(claims))
     long = (
         [
-            row.claim,
-            row.told,
-            f"{row.predicted:g}",
-            number(row.measured, row.low, row.high),
-            row.verdict,
-            row.basis,
+            row["claim"],
+            row["told"],
+            f"{row['predicted']:g}",
+            number(*row[["measured", "low", "high"]]),
+            number(*row[ALL_SIZES]).replace("none", ""),
+            finding(row) + (f" ({row['note']})" if row["note"] else ""),
         ]
-        for row in claims.itertuples()
+        for _, row in claims.iterrows()
     )
     ratios = (
         [row.comparison, number(row.ratio, row.low, row.high), row.basis]
@@ -63,12 +46,13 @@ def page(tables: Tables, captions: Mapping[str, str]) -> str:
     sections = [
         "# Results\n\nWritten by the workflow, from the tables beside this page.\n",
         *paper_page.sections(tables),
-        "## The paper's statements\n\n"
-        '"Told" is what the learner knew beside its samples: the link (and so s\\*), s\\* alone, '
-        "or neither.\n",
-        table(["The paper says", "Told", "Our verdicts"], [*_summary(claims), total]),
-        '## Claims\n\nFor a limit, "Predicted" is the limit.\n',
-        table(["Claim", "Told", "Predicted", "Measured (95%)", "Verdict", "Basis"], long),
+        "## The paper's statements\n",
+        _STATEMENTS,
+        table(["The paper says", "Told", "Our claims on it"], by_statement(claims)),
+        "## Claims\n",
+        _CLAIMS,
+        table(["Claim", "Told", "Predicted", "Measured (95%)", "On all sizes", "Finding"], long),
+        *cells_page.sections(tables),
         *_rankings(tables),
         "## Comparisons\n",
         table(["Total samples", "Ratio (95%)", "Basis"], ratios),
@@ -95,12 +79,9 @@ def _rankings(tables: Tables) -> Iterator[str]:
 
 
 def _ranked(row: pd.Series) -> list[str]:
-    total = number(row.total_samples, row.total_low, row.total_high)
-    if pd.isna(row.total_samples) and pd.notna(row.total_low):
-        total = f"over {row.total_low:,.0f}"
     return [
         row.learner,
         row.told,
-        total,
+        number(row.total_samples, row.total_low, row.total_high),
         number(row.slope_total, row.slope_total_low, row.slope_total_high),
     ]

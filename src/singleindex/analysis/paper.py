@@ -113,8 +113,8 @@ def points(tables: Tables, series: Series, metric: str, level: float) -> pd.Data
 
 
 def lines(tables: Tables, series: Series) -> pd.DataFrame:
-    """Table 1 from one grid. Only a grid with the published settings gets verdicts."""
-    judged = not differences(series)
+    """Table 1 from one grid. Only a whole grid with the published settings gets verdicts."""
+    judged = not (differences(series) or series.lost)
     rows = [
         dict(zip(COLUMNS, key, strict=False))
         | {"paper_slope": slope, "paper_intercept": intercept, "sampler": series["sampler"]}

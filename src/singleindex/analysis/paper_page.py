@@ -5,10 +5,11 @@ from collections.abc import Iterator
 import pandas as pd
 
 from singleindex.analysis import paper
+from singleindex.analysis.evidence import judged
 from singleindex.analysis.markdown import escaped, number, table
 from singleindex.analysis.names import sampler_words
 from singleindex.analysis.series import Series, Tables
-from singleindex.analysis.slopes import JUDGED, fitted_slope
+from singleindex.analysis.slopes import fitted_slope
 
 _HEAD = ["Accuracy", "Level", "Our slope (95%)", "Paper's", "Our intercept", "Paper's"]
 
@@ -18,6 +19,8 @@ def sections(tables: Tables) -> Iterator[str]:
         settings = escaped(", ".join(paper.differences(series)) or "the published settings")
         size = f"{len(series.cells)} d by {series['listed_sizes']} n, {series['runs']} runs"
         about = f"With {settings}: {size}, {sampler_words(series)}."
+        if series.lost:
+            about += f" It gets no verdict, as {series.lost}."
         if not place:
             yield "## The paper's Table 1\n"
             about += (
@@ -49,11 +52,11 @@ def _row(line: pd.Series) -> list[str]:
 
 
 def _far_row(tables: Tables, series: Series) -> list[str]:
-    judged, far = series.measured.tail(JUDGED), series.theory(tables)["far_slope"].dropna()
+    largest, far = judged(series.cells, "d"), series.theory(tables)["far_slope"].dropna()
     return [
         ", ".join(paper.differences(series)) or "as published",
         sampler_words(series),
-        f"{judged['d'].min()} to {judged['d'].max()}" if len(judged) > 1 else "",
-        number(*fitted_slope(judged, "d")),
+        f"{largest['d'].min()} to {largest['d'].max()}",
+        number(*fitted_slope(largest, "d")),
         f"{far.iloc[0]:.2f}" if len(far) else "none",
     ]

@@ -10,6 +10,9 @@ import pandas as pd
 
 Tables = Mapping[str, pd.DataFrame]
 
+FAILED, SKIPPED = "failed", "skipped"
+
+_LOST = {FAILED: "a cell failed", SKIPPED: "a cell was skipped"}
 _FIRST_STEP = {
     "n_star": "n_first",
     "n_low": "n_first_low",
@@ -31,6 +34,8 @@ class Series:
     variant: str
     rules: Mapping[str, Any]
     d_rule: str
+    lost: str = ""
+    """In words, if a cell that was planned for it failed or was skipped."""
 
     def __getitem__(self, column: str) -> Any:
         """A value that all its cells share."""
@@ -75,7 +80,7 @@ def first_step_series(tables: Tables) -> list[Series]:
     """
     cells = tables["thresholds"]
     if "n_first" in cells:
-        status = np.where(cells["status"] == "failed", "failed", "out_of_budget")
+        status = cells["status"].where(cells["status"].isin(_LOST), "out_of_budget")
         cells = cells.assign(
             status=np.where(cells["n_first"].notna(), "ok", status),
             **{name: cells[source] for name, source in _FIRST_STEP.items()},
@@ -102,4 +107,6 @@ def _grouped(tables: Tables, by: str, *within: str) -> Iterator[Series]:
         best = best.drop_duplicates(first["axis"]).sort_values(first["axis"]).drop(columns="known")
         if len(best) > 1:
             rules = json.loads(first["rules"])
-            yield Series(name, first["axis"], best, first["variant"], rules, first["d_rule"])
+            statuses = set(group.get("status", ()))
+            lost = "; ".join(words for status, words in _LOST.items() if status in statuses)
+            yield Series(name, first["axis"], best, first["variant"], rules, first["d_rule"], lost)

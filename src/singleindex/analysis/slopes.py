@@ -13,8 +13,8 @@ Estimate = tuple[float, float, float]
 
 UNKNOWN: Estimate = (math.nan, math.nan, math.nan)
 
-JUDGED = 3
-"""A rate is judged on this many of its series' largest sizes."""
+BATCH = ("n_star", "n_low", "n_high")
+TOTAL = ("total_samples", "total_low", "total_high")
 
 
 def slope(sizes: Sequence[float], logs: Array) -> Array:
@@ -28,16 +28,23 @@ def _combine(weights: Array, estimates: Array) -> Estimate:
 
     The distances to the ends add in squares, each on the side to which it moves the sum.
     """
-    value, low, high = np.log(np.asarray(estimates, dtype=float)).T
+    with np.errstate(divide="ignore"):  # an upper bound's interval starts at 0
+        value, low, high = np.log(np.asarray(estimates, dtype=float)).T
     moves = weights * np.array([low - value, high - value])
     down, up = np.linalg.norm(moves.min(axis=0)), np.linalg.norm(moves.max(axis=0))
     total = float(weights @ value)
     return total, float(total - down), float(total + up)
 
 
-def fitted_slope(
-    cells: pd.DataFrame, axis: str, columns: Sequence[str] = ("n_star", "n_low", "n_high")
-) -> Estimate:
+def with_bounds(cells: pd.DataFrame, columns: Sequence[str] = BATCH) -> pd.DataFrame:
+    """A cell that has only a bound takes it as its value, in an interval that is open beyond it."""
+    value, low, high = (cells[name] for name in columns)
+    over, under = value.isna() & low.notna(), value.isna() & high.notna()
+    filled = value.fillna(low).fillna(high), low.mask(under, 0), high.mask(over, math.inf)
+    return cells.assign(**dict(zip(columns, filled, strict=True)))
+
+
+def fitted_slope(cells: pd.DataFrame, axis: str, columns: Sequence[str] = BATCH) -> Estimate:
     """The slope of a measurement along an axis, over the cells that have one."""
     cells = cells[cells[columns[0]].notna()]
     if len(cells) < 2:
@@ -50,6 +57,6 @@ def ratio(top: pd.Series, bottom: pd.Series) -> Estimate:
     """Of two cells' total samples."""
     if top["cell"] == bottom["cell"]:
         return 1.0, 1.0, 1.0
-    totals = [cell[["total_samples", "total_low", "total_high"]] for cell in (top, bottom)]
+    totals = [cell[list(TOTAL)] for cell in (top, bottom)]
     value, low, high = np.exp(_combine(np.array([1, -1]), np.array(totals)))
     return value, low, high

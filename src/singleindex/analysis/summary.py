@@ -9,6 +9,7 @@ import pandas as pd
 
 from singleindex import methods
 from singleindex.analysis.headers import FIXED_COLUMNS, TRAJECTORY_COLUMNS
+from singleindex.analysis.series import FAILED
 from singleindex.experiments.cell import Cell
 from singleindex.experiments.goals import (
     alignment_sizes,
@@ -25,8 +26,6 @@ from singleindex.model.arrays import Array
 from singleindex.model.scores import Runs, Score
 
 Rows = list[dict[str, Any]]
-
-FAILED = "failed"
 
 _SCORES = {
     "success": "fraction",

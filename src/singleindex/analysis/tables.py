@@ -17,7 +17,7 @@ from singleindex.experiments.sweeps import Entry
 _TEXT = (
     *("sweep", "link", "method", "options", "oracle", "prior", "told", "variant", "rules"),
     *("d_rule", "cell", "series", "first_series", "axis", "claim", "statement", "basis", "note"),
-    *("comparison", "verdict"),
+    *("comparison", "verdict", "rule"),
 )
 _WHOLE = (
     *("d", "k", "n", "replicas", "degree", "information", "information_exponent"),

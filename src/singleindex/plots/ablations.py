@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from singleindex.analysis.series import Series
+from singleindex.analysis.slopes import BATCH
 from singleindex.model import rates
 from singleindex.plots.parts import ticks
-from singleindex.plots.parts.data import BATCH, Data, cell_names, grouped, numbers
+from singleindex.plots.parts.data import Data, cell_names, grouped, numbers
 from singleindex.plots.parts.style import REFERENCE
 from singleindex.plots.parts.words import BATCH_LABEL, Group, axis_words, described
 

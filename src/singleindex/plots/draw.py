@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from singleindex.analysis.series import Tables
+from singleindex.analysis.series import FAILED, SKIPPED, Tables
 from singleindex.analysis.tables import Folder
 from singleindex.experiments.atomic_writes import replacing
 from singleindex.plots import catalogue
@@ -21,6 +21,7 @@ _UNDATED: dict[str, dict[str, Any]] = {
     "png": {},
     "svg": {"Date": None},
 }
+_WHY = {FAILED: "failed", SKIPPED: "max_cell_seconds skipped"}
 
 
 def draw(name: str, results: Path, figures: Path, note: str = "") -> None:
@@ -57,7 +58,6 @@ def _missing(data: Data, shown: set[str]) -> str:
     """The cells that leave no mark, counted."""
     cells = data.cells[data.cells["cell"].isin(shown)]
     blank = cells[cells[["n_star", "n_low", "n_high"]].isna().all(axis="columns")]
-    failed = int(blank["status"].eq("failed").sum())
-    counts = {"failed": failed, "ran out of budget with no bound": len(blank) - failed}
-    said = [f"{n} cell{'s' * (n > 1)} that {why}" for why, n in counts.items() if n]
+    why = blank["status"].map(_WHY).fillna("ran out of budget with no bound")
+    said = [f"{n} cell{'s' * (n > 1)} that {words}" for words, n in why.value_counts().items()]
     return f"Not shown: {' and '.join(said)}." if said else ""

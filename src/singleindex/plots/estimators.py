@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from singleindex.analysis.series import Series
-from singleindex.plots.parts.data import TOTAL, Data, grouped, link_of
+from singleindex.analysis.slopes import TOTAL
+from singleindex.plots.parts.data import Data, grouped, link_of
 from singleindex.plots.parts.words import axis_words, described
 
 if TYPE_CHECKING:

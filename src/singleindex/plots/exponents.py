@@ -5,8 +5,9 @@ from __future__ import annotations
 import math
 from typing import TYPE_CHECKING, Any
 
+from singleindex.analysis.evidence import judged
 from singleindex.analysis.series import Series
-from singleindex.analysis.slopes import JUDGED, fitted_slope
+from singleindex.analysis.slopes import fitted_slope
 from singleindex.plots.parts.data import Data, cell_names
 from singleindex.plots.parts.style import INK
 from singleindex.plots.parts.words import Named, described
@@ -50,12 +51,12 @@ def plot(sheet: Sheet, data: Data) -> None:
 
 def _draw_row(panel: Panel, row: int, member: Named, data: Data) -> None:
     series, axis = member.series, member.series.axis
-    judged = series.measured.tail(JUDGED)
-    span = f"{axis} = {judged[axis].min()}–{judged[axis].max()}" if len(judged) > 1 else "no fit"
+    fit = judged(series.cells, axis).dropna(subset="n_star")
+    span = f"{axis} = {fit[axis].min()}–{fit[axis].max()}" if len(fit) > 1 else "no fit"
     panel.yticks[row] = f"s* = {series['s']}, {span}"
     panel.names[member.label] = member.look
-    if len(judged) > 1:
-        panel.interval(row, fitted_slope(judged, axis), member.look)
+    if len(fit) > 1:
+        panel.interval(row, fitted_slope(fit, axis), member.look)
     if math.isfinite(rate := data.rate(series)):
         panel.axes.plot([rate], [row], color=INK, zorder=3, **_BAR)
         panel.key("predicted rate at large size", **_BAR)

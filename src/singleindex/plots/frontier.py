@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from singleindex.analysis.slopes import TOTAL
 from singleindex.plots.parts import learners
-from singleindex.plots.parts.data import TOTAL, Data
+from singleindex.plots.parts.data import Data
 from singleindex.plots.parts.style import Look
 from singleindex.plots.parts.words import TOTAL_LABEL, axis_words
 

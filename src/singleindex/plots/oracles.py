@@ -8,7 +8,8 @@ import pandas as pd
 
 from singleindex import methods
 from singleindex.analysis.series import Series
-from singleindex.plots.parts.data import TOTAL, TRANSFORM, Data, cell_names, grouped, link_of
+from singleindex.analysis.slopes import TOTAL
+from singleindex.plots.parts.data import TRANSFORM, Data, cell_names, grouped, link_of
 from singleindex.plots.parts.words import TOTAL_LABEL, axis_words, described
 
 if TYPE_CHECKING:

@@ -9,7 +9,8 @@ import numpy as np
 from singleindex.analysis import paper
 from singleindex.analysis.names import sampler_words
 from singleindex.analysis.series import Series
-from singleindex.plots.parts.data import BATCH, Data, cell_names, numbers
+from singleindex.analysis.slopes import BATCH
+from singleindex.plots.parts.data import Data, cell_names, numbers
 from singleindex.plots.parts.style import distinct
 from singleindex.plots.parts.words import BATCH_LABEL, axis_words
 

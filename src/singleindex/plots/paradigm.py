@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from singleindex.analysis.quantities import over_information
 from singleindex.analysis.series import Series
-from singleindex.analysis.sparse_claims import conjectured, over_information
+from singleindex.analysis.slopes import BATCH, TOTAL
 from singleindex.model import rates
-from singleindex.plots.parts.data import BATCH, TOTAL, Data, cell_names, grouped, numbers
+from singleindex.plots.parts.data import Data, cell_names, grouped, numbers
 from singleindex.plots.parts.style import GREY
 from singleindex.plots.parts.words import Group, axis_words, described
 
@@ -40,7 +41,7 @@ def cells(data: Data) -> set[str]:
 
 def plot(sheet: Sheet, data: Data) -> None:
     fixed = grouped(_at_one_d(data), lambda series: (series["s"], series["d"]))
-    growing = grouped(conjectured(data.across), lambda series: None)
+    growing = grouped((s for s in data.across if s.d_rule), lambda series: None)
     sheet.heading, groups = described(fixed + growing, by_exponent=True)
     for panel, group in zip(sheet.panels(len(groups), height=1.7), groups, strict=False):
         if group.members[0].series.d_rule:

@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING
 
 from singleindex import methods
 from singleindex.analysis.series import Series, all_series
+from singleindex.analysis.slopes import BATCH
 from singleindex.model import rates
 from singleindex.model.links import POSTER
-from singleindex.plots.parts.data import BATCH, TRANSFORM, Data, cell_names, numbers
+from singleindex.plots.parts.data import TRANSFORM, Data, cell_names, numbers
 from singleindex.plots.parts.style import INK, REFERENCE, Look
 from singleindex.plots.parts.tiles import edges, tiles
 from singleindex.plots.parts.words import axis_words, described

@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from singleindex.analysis.series import Series
-from singleindex.plots.parts.data import BATCH, Data, cell_names, grouped, read_off
+from singleindex.analysis.slopes import BATCH
+from singleindex.plots.parts.data import Data, cell_names, grouped, read_off
 from singleindex.plots.parts.words import BATCH_LABEL, MEASURED, Group, Named, axis_words, described
 
 if TYPE_CHECKING:

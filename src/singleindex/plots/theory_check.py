@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from singleindex import methods
+from singleindex.analysis.slopes import BATCH
 from singleindex.methods.parts.interface import FRESH
 from singleindex.methods.parts.oracle_kinds import KINDS
 from singleindex.methods.parts.samplers import SAMPLERS
 from singleindex.model.rates import ALGORITHM_2
-from singleindex.plots.parts.data import BATCH, Data, cell_names
+from singleindex.plots.parts.data import Data, cell_names
 from singleindex.plots.parts.style import GREY, REFERENCE, exponent_look
 from singleindex.plots.parts.words import learner_words
 

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from singleindex.analysis.ranking import contests
+from singleindex.analysis.slopes import TOTAL
 from singleindex.plots.parts import learners
-from singleindex.plots.parts.data import TOTAL, Data
+from singleindex.plots.parts.data import Data
 from singleindex.plots.parts.style import FLOOR, Look
 from singleindex.plots.parts.tradeoff import TIME_LABEL, floor, with_times
 from singleindex.plots.parts.words import LIMIT, TOTAL_LABEL

@@ -30,12 +30,12 @@ _SHORTENED = "A quick run, which stops at a smaller d. 'make reproduce' goes fur
 class Plan:
     """Cells are known by the names of their logs, called keys.
 
-    A cell estimated at over `max_cell_seconds` is left out, unless it has been trained already.
+    A cell estimated at over `max_cell_seconds` is skipped, unless it has been trained already. It
+    gets no job, but keeps its row in the tables.
     """
 
     def __init__(self, config: Config) -> None:
-        self._all_entries = config.entries
-        keyed = [(log_key(entry.cell), entry) for entry in config.entries]
+        self._keyed = keyed = [(log_key(entry.cell), entry) for entry in config.entries]
         cells = {key: entry.cell for key, entry in keyed}
         costs = {key: cost(cell) for key, cell in cells.items()}
         limit = config.max_cell_seconds or math.inf
@@ -52,17 +52,21 @@ class Plan:
         self.config = replace(config, entries=[entry for key, entry in keyed if key in self.cells])
 
     @cached_property
+    def _drawn(self) -> dict[str, set[str]]:
+        """For each figure that the trained cells fill, the names of its cells, skipped or not."""
+        trained = whole = planned_tables(self.config.entries)
+        if len(self._keyed) > len(self.keys):
+            whole = planned_tables([entry for _, entry in self._keyed])
+        drawn = {name: catalogue.cells_of(name, whole) for name in catalogue.fillable(trained)}
+        names = {cell.name for cell in self.cells.values()}
+        return {name: cells for name, cells in drawn.items() if cells & names}
+
+    @cached_property
     def figures(self) -> dict[str, Figure]:
-        """The figures that these cells fill."""
-        tables = whole = planned_tables(self.config.entries)
-        if len(self._all_entries) > len(self.keys):
-            whole = planned_tables(self._all_entries)
         figures = {}
-        for name in catalogue.fillable(tables):
-            drawn = catalogue.cells_of(name, tables)
-            shortened = whole is not tables and catalogue.cells_of(name, whole) != drawn
+        for name, drawn in self._drawn.items():
             positions = [i for i, cell in enumerate(self.cells.values()) if cell.name in drawn]
-            note = _SHORTENED if shortened else ""
+            note = _SHORTENED if len(positions) < len(drawn) else ""
             figures[name] = Figure(positions, list(catalogue.needs(name)), note)
         return figures
 
@@ -107,12 +111,13 @@ class Plan:
 
     def _entry_lines(self) -> str:
         """A line for each entry, so that a job need parse only its own."""
-        keys = list(self.cells)
-        drawn_in: dict[str, list[str]] = {key: [] for key in keys}
-        for name, figure in self.figures.items():
-            for position in figure.cells:
-                drawn_in[keys[position]].append(name)
-        return "".join(
-            json.dumps({"key": key, "figures": drawn_in[key], "entry": entry.to_json()}) + "\n"
-            for key, entry in zip(self.keys, self.config.entries, strict=True)
+        items = (
+            {
+                "key": key,
+                "figures": [name for name in self._drawn if entry.cell.name in self._drawn[name]],
+                "skipped": key not in self.cells,
+                "entry": entry.to_json(),
+            }
+            for key, entry in self._keyed
         )
+        return "".join(f"{json.dumps(item)}\n" for item in items)

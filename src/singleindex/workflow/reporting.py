@@ -26,9 +26,11 @@ td, th { padding: 3px 10px; text-align: left; border-bottom: 1px solid #ddd }
 
 
 def _requested(entries: str, figure: str) -> list[tuple[str, Entry]]:
+    """Each with the name of its log, which is empty if it is skipped."""
     items = map(json.loads, Path(entries).read_text().splitlines())
     wanted = [item for item in items if not figure or figure in item["figures"]]
-    return [(item["key"], Entry.from_json(item["entry"])) for item in wanted]
+    keys = ["" if item["skipped"] else item["key"] for item in wanted]
+    return [(key, Entry.from_json(item["entry"])) for key, item in zip(keys, wanted, strict=True)]
 
 
 def _write(tables: Mapping[str, pd.DataFrame], figure: str = "") -> None:
@@ -46,6 +48,7 @@ def tables(entries: str, failed: str, figure: str = "") -> None:
     made = aggregate(
         [entry for _, entry in keyed],
         lambda cell: read_runs(logs[cell], cell) if cell in logs else None,
+        skipped={entry.cell.name for key, entry in keyed if not key},
     )
     _write(made, figure)
     if not figure:

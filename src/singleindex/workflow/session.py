@@ -186,8 +186,8 @@ class Session:
 
     def _say_results(self, logs: list[str]) -> None:
         from singleindex.analysis.advice import advice
-        from singleindex.analysis.page import summary_text
         from singleindex.analysis.tables import Folder, read_table
+        from singleindex.analysis.tally import summary_text
 
         rules = internals.rules_asked_for(self._workflow)
         paths = [f"figures/{name}.pdf" for name in self.schedule.figures if f"plot_{name}" in rules]

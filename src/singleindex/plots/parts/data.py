@@ -14,9 +14,6 @@ from singleindex.methods.parts.interface import FRESH
 from singleindex.methods.parts.oracle_kinds import DEFAULT
 from singleindex.model.arrays import Array
 
-BATCH = ("n_star", "n_low", "n_high")
-TOTAL = ("total_samples", "total_low", "total_high")
-
 TRANSFORM = {"method": methods.DEFAULT, "oracle": DEFAULT}
 """The paper's learner, with or without perturbation, when it is told the link."""
 

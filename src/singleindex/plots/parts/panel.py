@@ -14,9 +14,9 @@ from matplotlib.patches import Patch
 from matplotlib.text import Annotation
 from matplotlib.ticker import MaxNLocator
 
-from singleindex.analysis.slopes import Estimate
+from singleindex.analysis.slopes import BATCH, Estimate
 from singleindex.plots.parts import marks, ticks
-from singleindex.plots.parts.data import BATCH, numbers
+from singleindex.plots.parts.data import numbers
 from singleindex.plots.parts.style import FLOOR, GREY, INK, JOINED, REFERENCE, SMALL, Look
 from singleindex.plots.parts.words import LIMIT, MEASURED, PREDICTED, Named
 

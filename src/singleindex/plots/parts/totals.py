@@ -5,8 +5,9 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import LogLocator, NullLocator
 
 from singleindex.analysis.series import Series, Tables
+from singleindex.analysis.slopes import TOTAL
 from singleindex.plots.parts import marks
-from singleindex.plots.parts.data import TOTAL, Data, cell_names
+from singleindex.plots.parts.data import Data, cell_names
 from singleindex.plots.parts.own_axes import bound_keys, finish, plain
 from singleindex.plots.parts.style import FLOOR
 from singleindex.plots.parts.words import LIMIT, TOTAL_LABEL, axis_words, described

@@ -9,9 +9,9 @@ import pandas as pd
 from singleindex.analysis.names import sampler_words
 from singleindex.analysis.ranking import PROBLEM, contests
 from singleindex.analysis.series import Tables
+from singleindex.analysis.slopes import TOTAL
 from singleindex.errors import InputError
 from singleindex.plots.parts import learners
-from singleindex.plots.parts.data import TOTAL
 from singleindex.plots.parts.style import FLOOR
 from singleindex.plots.parts.words import LIMIT, TOTAL_LABEL
 

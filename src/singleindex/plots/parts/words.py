@@ -7,7 +7,14 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from singleindex.analysis.names import TOLD, Row, link_words, method_words, sampler_words
+from singleindex.analysis.names import (
+    TOLD,
+    Row,
+    link_words,
+    method_words,
+    sampler_words,
+    success_words,
+)
 from singleindex.analysis.series import Series
 from singleindex.experiments.settings import OPTION, SETTINGS
 from singleindex.model.links import link_settings
@@ -67,6 +74,7 @@ def _phrases(series: Series, learner: Callable[[Series], str]) -> dict[str, str]
         phrases["score"] += " (picked by θ*)"
     if rules.get("eta") == math.inf:
         phrases["eta"] = "η = ∞"
+    phrases["success_fraction"] = success_words(series)
     phrases["flip_sign"] = "sign flipped" if series["flip_sign"] else ""
     return phrases | {series.axis: ""}
 
