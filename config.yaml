@@ -49,7 +49,7 @@ sweeps:
   - {name: blind-4-6, link: gap, s: 4, information: 6, oracle: agnostic, success_fraction: 0.25, d: [16, 32, 64, 128]}
   - {name: blind-hermite, link: [hermite3, hermite4], oracle: agnostic, d: [16, 64, 256, 1024, 4096]}
   - {name: poster, link: poster, d: [16, 32, 64, 128, 256], method: [network, partial_trace], oracle: agnostic}
-  - {name: random-loss, link: gap, s: 3, information: 5, oracle: random_loss, d: [16, 32, 64, 128, 256], runs: 32}
+  - {name: random-loss, link: gap, s: 3, information: 5, oracle: random_loss, d: [16, 32, 64, 128], runs: 32}
   - {name: poster-random-loss, link: poster, oracle: random_loss, d: [16, 32, 64, 128, 256], runs: 32}
 
   # The dense theorem on wedges: told the link, told s* only, and without perturbation.
@@ -104,7 +104,7 @@ sweeps:
   - {name: hermite3-square, link: hermite3, d: [16, 64, 256, 1024, 4096], oracle: square_loss}
   - {name: hermite4-square, link: hermite4, d: [16, 32, 64, 128, 256, 512, 1024, 2048], oracle: square_loss}
   - {name: example-4.4, link: [hermite3, hermite4], d: [8, 16, 32], oracle: hermite_reuse, runs: 8, budget: 2e6}
-  - {name: example-4.4-unperturbed, link: [hermite3, hermite4], d: [16, 64, 256, 1024], oracle: hermite_reuse, perturb: false, budget: 2e8}
+  - {name: example-4.4-unperturbed, link: [hermite3, hermite4], d: [16, 32, 64, 128], oracle: hermite_reuse, perturb: false, budget: 1e8}
   - {name: poster-vanilla, link: poster, d: [16, 32, 64, 128], oracle: square_loss, perturb: false}
   - {name: poster-reuse, link: poster, d: [16, 32, 64], oracle: batch_reuse}
   - {name: poster-online, link: poster, d: [8, 16, 32], method: online_sgd, budget: 3e7}

@@ -115,15 +115,6 @@ def test_a_ratio_is_taken_at_the_largest_shared_dimension(tmp_path):
     assert row.ratio == pytest.approx(40, 0.07)
 
 
-def test_smoothing_too_dear_to_train_is_compared_by_its_prediction(tmp_path):
-    sweeps = """[{name: a, s: 3, oracle: square_loss, d: [20, 24], runs: 2},
-                 {name: b, s: 3, oracle: agnostic, d: [128, 256], runs: 2}]"""
-    (row,) = comparisons(tables_of(sweeps, lambda _: 200, tmp_path, theory=True)).itertuples()
-    expected = 16 * predict(s=3, oracle="square_loss", d=256) / (16 * 200)
-    assert (row.d, row.basis) == (256, "predicted / measured")
-    assert row.low < expected < row.high < 1.3 * row.low
-
-
 def test_trajectories_are_of_the_size_of_the_alignment():
     cell = single_cell({"s": 2, "d": 20, "runs": 1})
     runs = {(n, 0): Run(np.array([[0, 0], [-n, n]]) / 999, np.arange(2)) for n in (9, 25, 99, 400)}

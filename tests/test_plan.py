@@ -1,16 +1,18 @@
 """What a run will do and ask for, before Snakemake is involved."""
 
+import json
 import sys
 from pathlib import Path
 
 import pytest
 from helpers import ROOT, run
 
+from singleindex.analysis.tables import Folder
 from singleindex.errors import InputError
 from singleindex.experiments.config import read_config
-from singleindex.workflow import training
+from singleindex.workflow import reporting, training
 from singleindex.workflow.plan import Plan
-from singleindex.workflow.schedule import Schedule, log_path
+from singleindex.workflow.schedule import Schedule, log_path, own_tables, request
 
 CAPTIONS = ROOT / "workflow/captions"
 
@@ -41,6 +43,10 @@ def test_dear_cells_are_left_out_until_they_are_trained(plan):
     assert list(quick.cells) == list(whole.cells)[:2]
     assert not whole.figures["dense_scaling"].note
     assert "smaller d" in quick.figures["dense_scaling"].note
+    failed = request("failed", json.dumps(quick.keys))
+    reporting.tables(quick.schedule(CAPTIONS).entries, failed, "dense_scaling")
+    stored = Folder(Path(own_tables("dense_scaling")))["thresholds"]
+    assert stored["status"].tolist() == ["failed", "failed", "skipped"]
     with pytest.raises(InputError, match="max_cell_seconds: leaves no cell"):
         plan(settings, max_cell_seconds=1e-3)
 

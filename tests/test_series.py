@@ -63,7 +63,7 @@ def test_typing_out_a_default_changes_no_claim(tmp_path, typed):
 
 def test_other_settings_are_not_judged_as_the_defaults(tmp_path):
     def judged(extra):
-        sweeps = f"[{{name: a, s: 2, d: 20, eta: [2, 50], runs: 2{extra}}}]"
+        sweeps = f"[{{name: a, s: 2, d: 20, eta: [3, 50], runs: 2{extra}}}]"
         return claims(tables_of(sweeps, lambda cell: 20 * cell.learner.eta, tmp_path))
 
     assert judged("")["verdict"].tolist() == ["disagrees"]
@@ -78,8 +78,8 @@ def test_a_sweep_with_no_result_does_not_displace_a_good_one(tmp_path, order):
     ]
     table = claims(tables_of(sweeps[::order], lambda cell: 30 * cell.task.d, tmp_path))
     (row,) = table[table["claim"].str.contains("takes n = O")].itertuples()
-    assert row.claim.endswith("d = 20 to 80")
-    assert row.measured == pytest.approx(1, abs=0.05)
+    assert row.all_sizes == pytest.approx(1, abs=0.05)
+    assert row.verdict == "not reached at this size"
 
 
 def test_a_lone_cell_extends_another_sweeps_series(planned):

@@ -1,177 +1,187 @@
-"""Verdicts can fail, from either side."""
+"""The rules, on synthetic series: verdicts can fail, and never gain from knowing less."""
 
 import math
+from collections import Counter
 
 import numpy as np
 import pandas as pd
 import pytest
-from fakes import tables_of
 
-from singleindex.analysis import page, statements, verdicts
-from singleindex.analysis.claims import claims
-from singleindex.analysis.comparisons import comparisons
+from singleindex.analysis.evidence import NO_RESULT, TOO_FEW, Evidence, judged, of_growth
 from singleindex.analysis.verdicts import (
     AGREES,
+    AT_LEAST,
+    AT_MOST,
     DISAGREES,
     EXTRAPOLATED,
+    LOWER_BOUND,
     MEASURED,
     NOT_CONTRADICTED,
     NOT_REACHED,
-    Evidence,
+    RATE,
+    Verdict,
 )
-from singleindex.experiments.predictions import predicted_batch
+
+NAN = math.nan
+OPEN = Verdict(NOT_REACHED)
 
 
-def evidence(slope, ratios=(), far=2.0, width=0.05, early=math.nan):
-    return Evidence((slope, slope - width, slope + width), (16, 32, 64), ratios, far, early)
+def cells(n_star, theory=NAN, d=(16, 32, 64), spread=1.02):
+    n_star = np.array(n_star, float)
+    ends = {"n_low": n_star / spread, "n_high": n_star * spread}
+    return pd.DataFrame({"d": d, "n_star": n_star, **ends, "n_theory": theory})
+
+
+def series(slope, ratios=(NAN,) * 3, far=2.0, spread=1.02):
+    """Three sizes with this slope, which are these multiples of their prediction."""
+    n_star = np.array([16, 32, 64]) ** slope
+    return of_growth(cells(n_star, n_star / ratios, spread=spread), "d", far)
 
 
 @pytest.mark.parametrize(
     ("given", "expected"),
     [
-        (evidence(1.91), (AGREES, MEASURED)),
-        (evidence(2.09, (9, 3, 1)), (AGREES, MEASURED)),
-        (evidence(1.89), (NOT_REACHED, "")),
-        (evidence(2.11), (NOT_REACHED, "")),
-        (evidence(2, width=1), (NOT_REACHED, "")),
-        (evidence(math.nan), (NOT_REACHED, "")),
-        (evidence(1.6, (1.4, 1.4, 1.4)), (AGREES, EXTRAPOLATED)),
-        (evidence(1.6, (0.85, 1, 1.2), width=0.3), (AGREES, EXTRAPOLATED)),
-        (evidence(1.6, (0.85, 1, 1.2)), (NOT_REACHED, "")),  # not the predicted slope
-        (evidence(1.6, (1.6, 1.5, 1.4)), (NOT_REACHED, "")),  # not within 1.5 times
-        (evidence(1.6, (0.7, 0.7, 0.6)), (NOT_REACHED, "")),
-        (evidence(1.6, (1, 1, 1), far=1.85), (NOT_REACHED, "")),
-        (evidence(1.6, (1, 1, 1), far=1.5), (DISAGREES, EXTRAPOLATED)),
-        (evidence(2.2, (1, 1, 1), far=2.5), (DISAGREES, EXTRAPOLATED)),
-        (evidence(2.6, (1, 1.5, 2.3)), (DISAGREES, MEASURED)),
-        (evidence(1.4, (1, 0.7, 0.45)), (DISAGREES, MEASURED)),
-        (evidence(1.4, (2.3, 1.5, 1)), (NOT_REACHED, "")),  # a miss that shrinks
-        (evidence(1.4, (1.9, 1.3, 0.9)), (NOT_REACHED, "")),
-        (evidence(2.6, (0.3, 0.45, 0.7)), (NOT_REACHED, "")),
-        (evidence(2.18, (1, 1.5, 2.3)), (NOT_REACHED, "")),  # no clear miss of the rate
-        (evidence(2.6, far=3), (DISAGREES, MEASURED)),  # the oracle's own exponent is another
-        (evidence(1.2, early=1.2), (DISAGREES, MEASURED)),
-        (evidence(1.2, early=0.8), (NOT_REACHED, "")),
+        (series(1.88), Verdict(AGREES, MEASURED)),
+        (series(2.12, (9, 3, 1)), Verdict(AGREES, MEASURED)),
+        (series(1.86), OPEN),
+        (series(2.14), OPEN),
+        (series(2, spread=1.2), OPEN),
+        (series(1.6, (1.4, 1.4, 1.4)), Verdict(AGREES, EXTRAPOLATED)),
+        (series(1.6, (0.7, 0.7, 0.7)), Verdict(AGREES, EXTRAPOLATED)),
+        (series(1.6, (0.87, 1, 1.15)), Verdict(AGREES, EXTRAPOLATED)),
+        (series(1.6, (0.83, 1, 1.2)), OPEN),  # not the predicted slope
+        (series(1.6, (1.2, 1, 0.83)), OPEN),
+        (series(1.6, (1, 1, 1), spread=1.3), OPEN),  # too wide to show that slope
+        (series(1.6, (1.48, 1.4, 1.4)), OPEN),  # an interval passes 1.5 times
+        (series(1.6, (0.7, 0.7, 0.67)), OPEN),
+        (series(1.6, (1, 1, 1), far=1.91), Verdict(AGREES, EXTRAPOLATED)),
+        (series(1.6, (1, 1, 1), far=1.89), OPEN),
+        (series(1.6, (1, 1, 1), far=1.76), OPEN),
+        (series(1.6, (1, 1, 1), far=1.74), Verdict(DISAGREES, EXTRAPOLATED)),
+        (series(2.2, (1, 1, 1), far=2.5), Verdict(DISAGREES, EXTRAPOLATED)),
+        (series(2.15, (1, 1, 1), far=2.5), OPEN),  # no clear miss of the rate
+        (series(2.6, (1, 1.5, 2.3)), Verdict(DISAGREES, MEASURED)),
+        (series(1.4, (1, 0.7, 0.45)), Verdict(DISAGREES, MEASURED)),
+        (series(2.6, (0.7, 1, 1.52)), OPEN),  # the last interval reaches the prediction's band
+        (series(1.4, (1.4, 1, 0.66)), OPEN),
+        (series(2.6, (2, 2.1, 2.3)), OPEN),  # off by a constant, near enough
+        (series(1.4, (2.3, 1.5, 1)), OPEN),  # a miss that shrinks
+        (series(2.6, (0.3, 0.45, 0.7)), OPEN),
+        (series(2.6, far=3), Verdict(DISAGREES, MEASURED)),  # the oracle's own exponent is another
+        (series(1.2), OPEN),  # with no prediction and no smaller sizes, the miss may be shrinking
     ],
 )
 def test_a_rate_of_two(given, expected):
-    verdict = verdicts.rate(2, given)
-    assert (verdict.verdict, verdict.basis) == expected
+    assert RATE(2, given) == expected
+
+
+@pytest.mark.parametrize(
+    ("early", "late", "word"),
+    [(1.2, 1.2, DISAGREES), (1.1, 1.2, DISAGREES), (1, 1.2, NOT_REACHED), (1.5, 1.5, NOT_REACHED)],
+)
+def test_with_no_prediction_a_wide_miss_must_not_be_shrinking(early, late, word):
+    d = np.array([4, 8, 16, 32, 64])
+    evidence = of_growth(cells((d / 16) ** np.where(d < 16, early, late), d=d), "d")
+    assert RATE(2, evidence).word == word
+    assert evidence.estimate[0] == pytest.approx(late)
+    assert evidence.overall[0] == pytest.approx((early + late) / 2)
 
 
 @pytest.mark.parametrize(
     ("given", "expected"),
     [
-        (evidence(1.96), (NOT_CONTRADICTED, MEASURED)),
-        (evidence(3, (1, 2, 4)), (NOT_CONTRADICTED, MEASURED)),
-        (evidence(1.94), (NOT_REACHED, "")),
-        (evidence(1.6, (1, 1, 1)), (NOT_CONTRADICTED, EXTRAPOLATED)),
-        (evidence(1.6, (1, 1, 1), far=1.5), (DISAGREES, EXTRAPOLATED)),
-        (evidence(1.4, (1, 0.7, 0.45)), (DISAGREES, MEASURED)),
+        (series(1.88), Verdict(NOT_CONTRADICTED, MEASURED)),
+        (series(3, (1, 2, 4)), Verdict(NOT_CONTRADICTED, MEASURED)),
+        (series(1.86), OPEN),
+        (series(2, spread=2), OPEN),
+        (series(1.6, (1, 1, 1), far=1.91), Verdict(NOT_CONTRADICTED, EXTRAPOLATED)),
+        (series(1.6, (1, 1, 1), far=1.89), OPEN),
+        (series(1.6, (1, 1, 1), far=1.5), Verdict(DISAGREES, EXTRAPOLATED)),
+        (series(1.4, (1, 0.7, 0.45)), Verdict(DISAGREES, MEASURED)),
     ],
 )
 def test_a_lower_bound_of_two(given, expected):
-    verdict = verdicts.lower_bound(2, given)
-    assert (verdict.verdict, verdict.basis) == expected
+    assert LOWER_BOUND(2, given) == expected
 
 
 def test_a_limit_needs_the_whole_interval():
     estimates = [(1.5, 1, 1.9), (1.9, 1.5, 2.5), (2.1, 1.5, 2.5), (2.5, 2.1, 3)]
     expected = [AGREES, NOT_REACHED, NOT_REACHED, DISAGREES]
-    assert [verdicts.at_most(2, each).verdict for each in estimates] == expected
-    assert [verdicts.at_least(2, each).verdict for each in estimates] == expected[::-1]
-
-
-def row_of(table, statement):
-    (row,) = table[table["statement"] == statement].itertuples()
-    return row
+    assert [AT_MOST(2, Evidence(each)).word for each in estimates] == expected
+    assert [AT_LEAST(2, Evidence(each)).word for each in estimates] == expected[::-1]
 
 
 @pytest.mark.parametrize(
-    ("excess", "rate", "bound"),
+    ("d", "used", "lack"),
     [
-        (0, AGREES, NOT_CONTRADICTED),
-        (0.7, DISAGREES, NOT_CONTRADICTED),
-        (-0.5, DISAGREES, DISAGREES),
+        ([8, 16, 32, 64], [16, 32, 64], ""),
+        ([8, 16, 20, 32, 64], [16, 20, 32, 64], ""),
+        ([8, 16, 1024], [8, 16, 1024], ""),
+        ([16, 1024], [16, 1024], TOO_FEW),
+        ([17, 20, 32, 64], [17, 20, 32, 64], TOO_FEW),
     ],
 )
-def test_a_dense_method_with_the_wrong_exponent_disagrees(tmp_path, excess, rate, bound):
-    def n_star(cell):  # the smallest cell is far off, and is not judged
-        return predicted_batch(cell) * (cell.task.d / 32) ** excess * (1 + 9 * (cell.task.d < 32))
-
-    sweeps = "[{name: a, s: 3, d: [20, 32, 64, 128], runs: 4}]"
-    table = claims(tables_of(sweeps, n_star, tmp_path, theory=True))
-    row = row_of(table, statements.DENSE)
-    assert (row.predicted, row.verdict, row.told) == (1.5, rate, "link")
-    assert row.claim.endswith("wedge 3, d = 32 to 128")
-    assert row_of(table, statements.SQ_DENSE).verdict == bound
+def test_a_rate_needs_three_sizes_that_span_four_times(d, used, lack):
+    table = cells(np.square(d), np.square(d), d)
+    evidence = of_growth(table, "d", 2)
+    assert (judged(table, "d")["d"].tolist(), evidence.lack) == (used, lack)
+    assert RATE(2, evidence).word == (NOT_REACHED if lack else AGREES)
 
 
-@pytest.mark.parametrize(("excess", "rate"), [(0, AGREES), (2, DISAGREES), (-1, DISAGREES)])
-def test_the_sparse_rate_is_judged_on_the_first_step(tmp_path, excess, rate):
-    def n_first(cell):
-        return predicted_batch(cell) * (cell.task.k / 2) ** excess
-
-    sweeps = "[{name: a, s: 3, k: [2, 3, 4], d: 8k^2, runs: 4}]"
-    tables = tables_of(sweeps, lambda cell: n_first(cell) / 2, tmp_path, n_first, theory=True)
-    row = row_of(claims(tables), statements.SPARSE)
-    assert (row.predicted, row.verdict) == (3, rate)
-
-
-def test_the_series_with_the_smallest_slope_stands_for_a_lower_bound(tmp_path):
-    sweeps = "[{name: a, s: 3, d: [20, 80], oracle: [modified_loss, agnostic], runs: 2}]"
-    powers = {"modified_loss": 2.4, "agnostic": 1.8}
-    tables = tables_of(sweeps, lambda cell: cell.task.d ** powers[cell.learner.oracle], tmp_path)
-    table = claims(tables)
-    assert row_of(table, statements.SQ_DENSE).measured == pytest.approx(1.8, abs=0.05)
-    assert row_of(table, statements.BLIND).told == "s*"
+def with_bounds(**bounds):
+    """An exact series, but that these cells have only a bound: a multiple of their prediction."""
+    d = np.array([8, 16, 32, 64, 128])
+    table = cells(d**2, d**2, d).set_index("d", drop=False)
+    for name, factor in bounds.items():
+        size = int(name[1:])
+        ends = [factor * size**2, NAN] if name[0] == "d" else [NAN, factor * size**2]
+        table.loc[size, ["n_star", "n_low", "n_high"]] = [NAN, *ends]
+    return of_growth(table, "d", 2)
 
 
-def test_each_method_is_held_to_its_own_rate(tmp_path):
-    sweeps = """[{name: a, link: gap, s: 3, information: 5, d: [20, 40], runs: 2,
-                  oracle: [square_loss, modified_loss], perturb: [false, true]}]"""
-    table = claims(tables_of(sweeps, lambda cell: cell.task.d**2, tmp_path))
-    rates = table[~table["claim"].str.contains("need")].set_index("statement")["predicted"]
-    assert rates.to_dict() == {
-        statements.SQUARE_LOSS: 4,
-        statements.SMOOTHING: 2.5,
-        statements.UNPERTURBED: 2,
-        statements.DENSE: 1.5,
-    }
+@pytest.mark.parametrize(
+    ("bounds", "rate", "bound"),
+    [
+        ({"d128": 1000}, DISAGREES, NOT_CONTRADICTED),
+        ({"d64": 0.1, "d128": 1000}, DISAGREES, NOT_CONTRADICTED),
+        ({"d64": 1000, "d128": NAN}, DISAGREES, NOT_CONTRADICTED),
+        ({"d32": 9, "d64": 99, "d128": 999}, DISAGREES, NOT_CONTRADICTED),
+        ({"d128": 1}, NOT_REACHED, NOT_CONTRADICTED),
+        ({"d128": 0.1}, NOT_REACHED, NOT_REACHED),
+        ({"d128": NAN}, NOT_REACHED, NOT_REACHED),
+        ({"d64": 1}, NOT_REACHED, NOT_REACHED),
+        ({"d8": 1}, AGREES, NOT_CONTRADICTED),  # a rate is about the largest sizes
+        ({"u128": 0.001}, DISAGREES, DISAGREES),  # an upper bound
+        ({"u128": 1}, NOT_REACHED, NOT_REACHED),
+    ],
+)
+def test_a_bound_on_a_cell_is_evidence(bounds, rate, bound):
+    evidence = with_bounds(**bounds)
+    assert (RATE(2, evidence).word, LOWER_BOUND(2, evidence).word) == (rate, bound)
 
 
-def test_the_papers_gamma_is_held_against_the_best_other(tmp_path):
-    sweeps = "[{name: a, s: 2, d: 81, gamma: [0.1, null, 1], runs: 8}]"
-    row = row_of(
-        claims(tables_of(sweeps, lambda c: 900 * c.learner.gamma, tmp_path)), statements.TERMS
-    )
-    assert (row.measured, row.verdict) == (pytest.approx(10 / 3, 0.06), DISAGREES)
+def test_a_bound_gives_one_end_of_the_slope_and_no_value():
+    value, low, high = with_bounds(d128=4).estimate
+    assert (math.isnan(value), low, high) == (True, pytest.approx(3, abs=0.02), math.inf)
+    assert with_bounds(d128=NAN).lack == NO_RESULT
 
 
-@pytest.mark.parametrize(("share", "power", "verdict"), [(0.9, -1, AGREES), (0.1, 1, DISAGREES)])
-def test_too_few_neurons_or_a_growing_error_disagree(tmp_path, share, power, verdict):
-    tables = tables_of("[{name: a, s: 2, d: [20, 40], n: 9d, runs: 2}]", lambda _: 50, tmp_path)
-    n = tables["fixed_n"]["n"].astype(float)
-    tables["fixed_n"] = tables["fixed_n"].assign(share=np.where(n > 200, share, 1), error=n**power)
-    rows = claims(tables).set_index("claim").filter(regex="smallest share|the error", axis=0)
-    assert rows["measured"].tolist() == pytest.approx([share, power])
-    assert set(rows["verdict"]) == {verdict}
-
-
-def test_the_snr_is_judged_by_its_inverse(tmp_path):
-    tables = tables_of("[{name: a, s: 3, d: 20, runs: 2}]", lambda _: 50, tmp_path)
-    d = np.array([8, 32])
-    exact = d**-3.0
-    ends = {"snr": exact, "snr_low": exact / [1, 2], "snr_high": exact * 1.0001}
-    tables["snr"] = pd.DataFrame({"s": 3, "perturb": False, "d": d, "snr_theory": exact, **ends})
-    row = row_of(claims(tables), statements.UNPERTURBED)
-    assert (row.low, row.measured, row.high) == pytest.approx((3, 3, 3.5), abs=1e-3)
-
-
-def test_the_page_opens_with_a_line_for_each_statement_and_keeps_batch_reuses_reason(tmp_path):
-    sweeps = "[{name: a, link: poster, d: [20, 40], oracle: batch_reuse, runs: 2}]"
-    tables = tables_of(sweeps, lambda cell: cell.task.d**3, tmp_path)
-    tables |= {"claims": claims(tables), "comparisons": comparisons(tables)}
-    summary = page.page(tables, {}).partition("## Claims")[0]
-    assert f"| {statements.REUSE} | link | disagrees: 1 (1 measured): the poster names" in summary
-    assert "| All 4 claims |  | agrees: 1 (1 computed); not contradicted: 2" in summary
+def test_a_wider_interval_can_only_move_a_verdict_to_not_reached():
+    rng, d, moves = np.random.default_rng(0), np.array([8, 16, 32, 64, 128]), Counter()
+    for _ in range(250):
+        near, far = rng.choice([1.3, 1.7, 1.9, 2, 2.2, 2.7]), rng.choice([1.5, 2, 2, 2.5])
+        theory = d**near
+        n_star = theory * (d / 32) ** rng.choice([-0.6, -0.2, 0, 0, 0.2, 0.6])
+        n_star *= np.exp(rng.normal(0, 0.05, len(d)))
+        narrow = cells(n_star, theory if rng.random() < 0.8 else NAN, d, rng.uniform(1, 1.1, 5))
+        if rng.random() < 0.2:
+            narrow.loc[4, ["n_star", "n_high"]] = NAN
+        down, up = np.exp(rng.exponential(0.2, (2, 5)) * (rng.random((2, 5)) < 0.4))
+        wide = narrow.assign(n_low=narrow["n_low"] / down, n_high=narrow["n_high"] * up)
+        evidence = [of_growth(table, "d", far) for table in (narrow, wide)]
+        for rule in (RATE, LOWER_BOUND, AT_MOST, AT_LEAST):
+            before, after = (rule(2, each) for each in evidence)
+            assert after.word in (before.word, NOT_REACHED)
+            assert after.basis != MEASURED or before.basis == MEASURED
+            moves[before.word, after.word] += 1
+    assert all(moves[word, NOT_REACHED] > 5 for word in (AGREES, DISAGREES, NOT_CONTRADICTED))

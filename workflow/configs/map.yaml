@@ -25,8 +25,9 @@ sweeps:
   - {name: literal-4, link: [wedge, poster], s: 4, d: 32, replicas: 5793, runs: 8}
 
   # Told the link.
-  - {<<: *network, name: online, method: online_sgd, d: [16, 32], budget: 4e6}
-  - {<<: *gap, name: online-gap, method: online_sgd, d: [16, 32], budget: 2e6}
+  - &online {<<: *network, name: online, method: online_sgd, d: 32, runs: 8, budget: 1e6}
+  - {<<: *online, name: online-gap, link: gap, s: 3, information: 5}
+  - {<<: *online, name: online-easy, link: [wedge, abs(x)], s: 2, d: [16, 64]}
   - {<<: *network, name: spectral, method: partial_trace}
   - {<<: *gap, name: spectral-gap, method: partial_trace}
   - {<<: *network, name: passing, method: gamp, options: {starts: [1, 256]}, budget: 5e5}

@@ -77,8 +77,8 @@ def _badness(test: _Tested) -> tuple[int, float]:
 def _where(series: Series, evidence: Evidence) -> str:
     """Such as "network, label transform, perturbed; wedge 3, d = 64 to 1024"."""
     words, sizes = [link_words(series)], evidence.sizes
-    words += [f"{series['prior']} prior"] * series.sparse
-    words += [f"k = {series['k']}"] * (series.sparse and series.axis != "k")
+    if series.sparse:
+        words += [f"{series['prior']} prior"] + [f"k = {series['k']}"] * (series.axis != "k")
     if series.axis != "d":
         words.append(f"d = {series.d_rule.replace('**', '^').replace('*', '·') or series['d']}")
     words += [f"{series.axis} = {sizes[0]} to {sizes[-1]}"] if sizes else []

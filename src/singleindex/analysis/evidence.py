@@ -36,8 +36,8 @@ class Evidence:
 
 def judged(cells: pd.DataFrame, axis: str) -> pd.DataFrame:
     """The fewest of the largest sizes that are enough, or all. Their results play no part."""
-    counts = range(MIN_SIZES, len(cells) + 1)
-    return next((cells.tail(n) for n in counts if are_enough(cells.tail(n)[axis].tolist())), cells)
+    sizes = cells[axis].tolist()
+    return next((cells.tail(n) for n in range(1, len(sizes)) if are_enough(sizes[-n:])), cells)
 
 
 def are_enough(sizes: list[int]) -> bool:
@@ -54,8 +54,9 @@ def of_growth(cells: pd.DataFrame, axis: str, far_slope: float = math.nan) -> Ev
     if len(fit) < 2:
         return Evidence(fitted_slope(planned, axis), tuple(sizes), NO_RESULT, overall)
     sizes, theory = fit[axis].tolist(), fit["n_theory"].to_numpy(float)
-    value, low, high = fitted_slope(with_bounds(fit), axis)
-    ratios = with_bounds(fit)[list(BATCH)].to_numpy(float) / theory[:, None]
+    bounded = with_bounds(fit)
+    value, low, high = fitted_slope(bounded, axis)
+    ratios = bounded[list(BATCH)].to_numpy(float) / theory[:, None]
     early = measured.head(MIN_SIZES) if len(cells) > len(planned) else measured.head(0)
     return Evidence(
         (value if fit["n_star"].notna().all() else math.nan, low, high),

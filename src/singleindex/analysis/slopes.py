@@ -38,19 +38,21 @@ def _combine(weights: Array, estimates: Array) -> Estimate:
 
 def with_bounds(cells: pd.DataFrame, columns: Sequence[str] = BATCH) -> pd.DataFrame:
     """A cell that has only a bound takes it as its value, in an interval that is open beyond it."""
-    value, low, high = (cells[name] for name in columns)
-    over, under = value.isna() & low.notna(), value.isna() & high.notna()
-    filled = value.fillna(low).fillna(high), low.mask(under, 0), high.mask(over, math.inf)
+    value, low, high = (cells[name].to_numpy(float) for name in columns)
+    over, under = (np.isnan(value) & ~np.isnan(end) for end in (low, high))
+    value = np.select([over, under], [low, high], value)
+    filled = value, np.where(under, 0, low), np.where(over, math.inf, high)
     return cells.assign(**dict(zip(columns, filled, strict=True)))
 
 
 def fitted_slope(cells: pd.DataFrame, axis: str, columns: Sequence[str] = BATCH) -> Estimate:
     """The slope of a measurement along an axis, over the cells that have one."""
-    cells = cells[cells[columns[0]].notna()]
-    if len(cells) < 2:
+    estimates = np.column_stack([cells[name].to_numpy(float) for name in columns])
+    known = ~np.isnan(estimates[:, 0])
+    if known.sum() < 2:
         return UNKNOWN
-    weights = slope(cells[axis].tolist(), np.eye(len(cells)))
-    return _combine(weights, cells[list(columns)].to_numpy())
+    weights = slope(cells[axis].to_numpy(float)[known].tolist(), np.eye(known.sum()))
+    return _combine(weights, estimates[known])
 
 
 def ratio(top: pd.Series, bottom: pd.Series) -> Estimate:
