@@ -11,7 +11,7 @@ import pytest
 from singleindex import InputError
 from singleindex.commands import delimited, reading
 from singleindex.commands.request import Request
-from singleindex.commands.sample import read_sample
+from singleindex.commands.sample import read_new_rows, read_sample
 
 TABLE = pd.DataFrame(np.random.default_rng(0).standard_normal((60, 4)).round(4), columns=[*"abcy"])
 CSV = TABLE.to_csv(index=False, lineterminator="\n")
@@ -167,6 +167,28 @@ def test_an_accent_is_the_same_however_it_is_stored(read):
     assert read(table, target="é").data.design.names == ["a", "b", "c[Süd]"]
 
 
+def test_a_level_is_the_same_whatever_its_spaces(read):
+    table = TABLE.assign(c=["New York", "New\xa0York", "New York\0", "Boston"] * 15)
+    assert read(table).data.design.names == ["a", "b", "c[New York]"]
+
+
+def test_a_minus_is_a_level_only_beside_a_plus(read):
+    sample = read(TABLE.assign(c=["+", "-"] * 30, y=["-", "+", "+"] * 20))
+    assert (sample.data.design.names[-1], sample.data.classes) == ("c[-]", ["+", "-"])
+    assert read(TABLE.assign(c=["p", "q", "-"] * 20)).dropped == 20
+
+
+@pytest.mark.parametrize(
+    ("fitted", "new"),
+    [(["1", "2"], "2.0"), (["1.0", "2.0"], "2"), (["1.5", "2.0"], "2.0"), (["+", "-"], "-")],
+)
+def test_new_rows_have_the_fits_levels(read, fitted, new):
+    design = read(TABLE.assign(c=fitted * 30), categorical=["c"]).data.design
+    (path := Path("new.csv")).write_text(f"a,b,c\n0,0,{new}\n")
+    rows = read_new_rows(path, design, Request(path, "y"))
+    assert design.encode(rows.usable).tolist() == [[0, 0, 1]]
+
+
 def test_a_long_file_is_read_in_order(read, monkeypatch):
     monkeypatch.setattr(delimited, "_BATCH", 50)
     assert_clean(read(CSV))
@@ -227,7 +249,7 @@ REFUSED = [
     (CSV, {"weights": "a"}, "column 'a' has negative values"),
     (CSV.replace("b", "a", 1), {}, "2 columns are named 'a'"),
     (CSV.replace("a", "é").encode("cp1252"), {}, "is not UTF-8 text.*--encoding"),
-    (CSV.encode("utf-16-le"), {}, "is not UTF-8 text.*--encoding"),
+    (CSV.encode("utf-16"), {}, "is not UTF-8 text.*--encoding"),
     (CSV, {"encoding": "klingon"}, "unknown --encoding"),
     ("".join([LINES[0], "mm,kg,s,m\n", *LINES[1:]]), {}, "'mm' in data row 1.*header's second"),
     (with_cell("<0.5"), {}, "column 'c' holds text, such as '<0.5' in data row 8"),

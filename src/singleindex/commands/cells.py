@@ -1,5 +1,6 @@
 """From a column's cells to numbers or categories. What could mean two things is refused."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
@@ -13,7 +14,7 @@ from singleindex.errors import InputError
 from singleindex.model.arrays import Array
 from singleindex.tabular.predictors import alphabetical
 
-_MISSING = pa.array(["", "na", "n/a", "#n/a", "nan", "null", ".", "?", "-"])
+_MISSING = ["", "na", "n/a", "#n/a", "nan", "null", ".", "?"]
 _BLANK = pa.array(["", "NA"])
 _NULL = pa.scalar(None, pa.string())
 _OTHER = {".": ",", ",": "."}
@@ -53,14 +54,22 @@ class Cells:
                 return self.categories(name)
         return self.numbers(name, "correct it, or name the column in --exclude or --categorical")
 
-    def categories(self, name: str) -> pd.Categorical:
-        """Levels are text, in the file's order if it has one, or else by number or alphabet."""
+    def categories(self, name: str, known: Sequence[str] = ()) -> pd.Categorical:
+        """Levels are text, in the file's order if it has one, or else by number or alphabet.
+
+        `known` has a fit's levels, if these are new rows.
+        """
         column = self._table.cells[name]
         if pa.types.is_dictionary(column.type):
             coded = column.combine_chunks()
             levels = coded.dictionary.cast(pa.string()).to_pylist()
             return pd.Categorical.from_codes(coded.indices.fill_null(-1).to_numpy(), levels)
-        cells = _cleaned(self._text(name)).to_pandas().str.normalize("NFC")
+        cells = _cleaned(self._text(name), known)
+        if _matching(cells, r"^-?\d+(\.0+)?$").sum() == len(cells) - cells.null_count:
+            # pandas writes the code 1 as 1.0 if its column has a gap.
+            bare = pc.replace_substring_regex(cells, r"\.0+$", "")
+            cells = pc.if_else(pc.is_in(cells, pa.array(known, pa.string())), cells, bare)
+        cells = cells.to_pandas().str.normalize("NFC")
         levels = alphabetical(cells.dropna().unique())
         if _matching(pa.array(levels, pa.string()), _PLAIN).all():
             levels.sort(key=float)
@@ -188,10 +197,16 @@ def _floats(column: Any) -> Array:
     return np.where(np.isfinite(values), values, np.nan)
 
 
-def _cleaned(text: Any) -> Any:
-    """Without the spaces around a cell, and with null for what people type for a missing value."""
-    text = pc.utf8_trim_whitespace(text.cast(pa.string()))
-    return pc.if_else(pc.is_in(pc.utf8_lower(text), _MISSING), _NULL, text)
+def _cleaned(text: Any, known: Sequence[str] = ()) -> Any:
+    """With plain spaces, and with null for what people type for a missing value.
+
+    A lone - is one of those, unless the column or its `known` levels have a + too.
+    """
+    text = pc.replace_substring_regex(text.cast(pa.string()), r"[\pZ\x00]", " ")
+    text = pc.utf8_trim_whitespace(text)
+    signs = "+" in known or pc.any(pc.equal(text, "+")).as_py()
+    missing = pa.array(_MISSING if signs else [*_MISSING, "-"])
+    return pc.if_else(pc.is_in(pc.utf8_lower(text), missing), _NULL, text)
 
 
 def _folded(text: Any) -> Any:

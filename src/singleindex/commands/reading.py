@@ -43,20 +43,20 @@ def read_table(path: Path, name: str, encoding: str = "utf-8") -> Table:
 
 def _read_text(path: Path, encoding: str) -> str:
     opener = gzip.open if path.suffix.lower() == ".gz" else open
-    way_out = "name its encoding, as in --encoding cp1252 or --encoding utf-16"
     try:
         with opener(path, "rt", encoding=encoding) as file:
             text = file.read(MAX_CSV_BYTES + 1).removeprefix("\ufeff")
     except LookupError:
         raise InputError(f"unknown --encoding {encoding!r}; try utf-8, cp1252 or utf-16") from None
     except UnicodeError:
-        raise InputError(f"{path} is not {encoding.upper()} text; {way_out}") from None
+        raise InputError(
+            f"{path} is not {encoding.upper()} text; "
+            "name its encoding, as in --encoding cp1252 or --encoding utf-16"
+        ) from None
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise InputError(f"{path} cannot be read as a .gz file: {error}") from None
     if len(text) >= MAX_CSV_BYTES:
         raise InputError(f"{path} is past the limit of {MAX_CSV_BYTES // 10**6} MB; use Parquet")
-    if "\0" in text:
-        raise InputError(f"{path} has NUL bytes, so is not {encoding.upper()} text; {way_out}")
     if not text or text.isspace():
         raise InputError(f"{path} is empty")
     return text

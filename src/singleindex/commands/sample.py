@@ -86,7 +86,7 @@ def read_new_rows(path: Path, design: Design, request: Request) -> Rows:
     try:
         for place, name in enumerate(design.columns):
             if place in design.levels:
-                columns[name] = cells.categories(names.one(name))
+                columns[name] = cells.categories(names.one(name), design.levels[place])
             else:
                 columns[name] = cells.numbers(names.one(name), "the fit had numbers there")
         usable = pd.DataFrame(columns).dropna()
