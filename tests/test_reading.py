@@ -162,6 +162,13 @@ def test_the_sheet_that_has_the_target_is_read(read):
     assert sample.notes == ["read only the sheet '2020' of data.xlsx"]
 
 
+def test_a_workbooks_numbers_do_not_depend_on_the_decimal_mark(read):
+    table = TABLE.assign(b=[1.125, "2,5", "1.200"] * 20, c=[1.125, 2, 3] * 20)
+    sample = read(saved(table.to_excel, index=False), "data.xlsx", decimal="comma")
+    assert sample.data.matrix[:3, 1:].T.tolist() == [[1.125, 2.5, 1200], [1.125, 2, 3]]
+    assert sample.rows.table.cells["c"].to_pylist() == [1.125, 2, 3] * 20
+
+
 def test_an_accent_is_the_same_however_it_is_stored(read):
     table = TABLE.assign(c=["Süd", "Su\u0308d", "Nord"] * 20).rename(columns={"y": "e\u0301"})
     assert read(table, target="é").data.design.names == ["a", "b", "c[Süd]"]

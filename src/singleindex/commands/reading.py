@@ -19,9 +19,10 @@ from singleindex.estimation.checks import MAX_CELLS
 MAX_CSV_BYTES = 500 * 10**6
 PARQUET = (".parquet", ".pq")
 _UNREAD = (".xls", ".xlsb", ".ods", ".sav", ".rds", ".rda", ".rdata", ".sas7bdat", ".zip")
+_spelled = np.frompyfunc(str, 1, 1)
 
 
-def read_table(path: Path, name: str, encoding: str = "utf-8") -> Table:
+def read_table(path: Path, name: str, encoding: str = "utf-8", decimal: str | None = None) -> Table:
     """The rows under the header, which is the row that has the column `name`."""
     if not path.exists() or path.is_dir():
         raise InputError(f"there is no file at {path}")
@@ -33,7 +34,7 @@ def read_table(path: Path, name: str, encoding: str = "utf-8") -> Table:
     try:
         with warnings.catch_warnings(action="ignore"):  # of styles and the like, never of values
             if suffix == ".xlsx":
-                return _read_excel(path, name)
+                return _read_excel(path, name, decimal or ".")
             return _read_stata(path) if suffix == ".dta" else _read_parquet(path)
     except InputError:
         raise
@@ -62,26 +63,37 @@ def _read_text(path: Path, encoding: str) -> str:
     return text
 
 
-def _read_excel(path: Path, name: str) -> Table:
+def _read_excel(path: Path, name: str, mark: str) -> Table:
     """The first sheet that has the column `name`."""
     with pd.ExcelFile(path, engine="openpyxl") as book:
         sheets = book.sheet_names
-        named = (s for s in sheets if names_column(_sheet(book, s, TOP_ROWS).ravel(), name))
+        named = (
+            s for s in sheets if names_column(_spelled(_sheet(book, s, TOP_ROWS)).ravel(), name)
+        )
         sheet = next(named, sheets[0])
         rows = _sheet(book, sheet)
     if not rows.size:
         raise InputError(f"the sheet {sheet!r} of {path} is empty")
-    place = header_position(rows[:TOP_ROWS], name)
-    columns = [pa.array(column, pa.string()) for column in rows[place + 1 :].T]
+    top = _spelled(rows[:TOP_ROWS])
+    place = header_position(top, name)
+    columns = [_sheet_column(column, mark) for column in rows[place + 1 :].T]
     notes = [f"read only the sheet {sheet!r} of {path}"] if len(sheets) > 1 else []
-    return Table(pa.table(columns, names=[cell.strip() for cell in rows[place]]), notes=notes)
+    return Table(pa.table(columns, names=[cell.strip() for cell in top[place]]), notes=notes)
 
 
 def _sheet(book: pd.ExcelFile, sheet: str, most: int | None = None) -> Any:
-    """The rows that are not empty, as text. A float's text reads back as the same float."""
+    """The rows that are not empty, with "" for an empty cell."""
     cells = book.parse(sheet, header=None, dtype=object, keep_default_na=False, nrows=most)
-    rows = cells.where(cells.notna(), "").map(str).to_numpy()
-    return rows[np.array([any(map(str.strip, row)) for row in rows], dtype=bool)]
+    rows = cells.where(cells.notna(), "").to_numpy(object)
+    return rows[np.array([any(str(cell).strip() for cell in row) for row in rows], dtype=bool)]
+
+
+def _sheet_column(cells: Any, mark: str) -> Any:
+    """Numbers stay numbers. Among text, they are spelled with the text's decimal mark."""
+    if all(cell == "" or (type(cell) in (int, float) and abs(cell) < 2**53) for cell in cells):
+        return pa.array([None if cell == "" else cell for cell in cells])
+    text = [str(cell).replace(".", mark) if type(cell) is float else str(cell) for cell in cells]
+    return pa.array(text, pa.string())
 
 
 def _read_stata(path: Path) -> Table:

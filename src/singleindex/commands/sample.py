@@ -40,7 +40,7 @@ class Sample:
 
 
 def read_sample(request: Request) -> Sample:
-    table = read_table(request.data, request.target, request.encoding)
+    table = read_table(request.data, request.target, request.encoding, request.decimal_mark)
     names = Names(table.names)
     target = names.one(request.target)
     weights = names.one(request.weights) if request.weights else None
@@ -81,7 +81,7 @@ def read_sample(request: Request) -> Sample:
 
 def read_new_rows(path: Path, design: Design, request: Request) -> Rows:
     """Each column is read as the fit read it. The target need not be there."""
-    table = read_table(path, design.columns[0], request.encoding)
+    table = read_table(path, design.columns[0], request.encoding, request.decimal_mark)
     names, cells, columns = Names(table.names), Cells(table, request.decimal_mark), {}
     try:
         for place, name in enumerate(design.columns):
