@@ -267,7 +267,18 @@ REFUSED = [
     (TABLE.assign(c=[f"P{n}" for n in range(60)]), {}, "'c' has 60 different values.*leave it"),
     (TABLE.assign(y=["p", "q", "r"] * 20), {}, "exactly two text values"),
     (TABLE.assign(y=2), {}, "the target 'y' is constant"),
-    (TABLE.assign(c=np.nan), {}, "too few rows: 60 of 60 .* column 'c'"),
+    (TABLE.assign(c=np.nan), {}, "column 'c' has no values"),
+    (TABLE.assign(c=TABLE["c"][:5]), {}, "too few rows: 55 of 60 .* column 'c'"),
+    (TABLE.assign(c=pd.Period("2020")).to_parquet(), {"name": "a.pq"}, "column 'c' holds period"),
+    *[
+        (TABLE.assign(c=day), {}, f"'{day}' .* turn dates")
+        for day in ["2020/01/31", "2020-01-31T09:00", "31jan2020", "31-Jan-20", "May 1, 2020"]
+    ],
+    ("".join([LINES[0], "m2,kg,s,m\n", *LINES[1:]]), {}, "'m2' in data row 1.*header's second"),
+    (with_cell("none", row=0), {}, "'none' in data row 1; correct it"),
+    (CSV + CSV, {}, "data row 61; that row repeats the header"),
+    (TABLE.to_csv(index=False, sep=" ", quoting=2), {}, "has spaces between its columns"),
+    (TABLE.to_csv(sep="\t", index_label=False), {}, "line 2 .* start with a row name"),
     (TABLE[:5], {}, "too few rows"),
     (LINES[0], {}, "too few rows"),
     ("".join([*LINES[:9], "\n1,2,3,4,5\n", *LINES[9:]]), {}, "line 11 .* 5 cell.* header has 4"),

@@ -1,6 +1,7 @@
 """From a column's cells to numbers or categories. What could mean two things is refused."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -9,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from singleindex.commands.table import Table
+from singleindex.commands.table import Table, loosely
 from singleindex.errors import InputError
 from singleindex.model.arrays import Array
 from singleindex.tabular.predictors import alphabetical
@@ -20,7 +21,11 @@ _NULL = pa.scalar(None, pa.string())
 _OTHER = {".": ",", ",": "."}
 _PLAIN = r"^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)$"
 _FIGURE = r"^[<>~≤≥(+-]?\s?[$€£¥]?\s?[+-]?[\d.,][\d.,'’\s\pZ]*(e[+-]?\d+)?\s?[%$€£¥)-]?$"
-_DATE = r"^(\d{4}-\d\d-\d\d|\d\d?[./-]\d\d?[./-]\d{2,4}|\d\d?:\d\d)\b"
+_MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_DATE = (
+    r"^(\d{4}[./-]\d\d?[./-]\d\d?(t\d\d)?|\d\d?[./-]\d\d?[./-]\d{2,4}|\d\d?:\d\d"
+    rf"|\d\d?[ -]?{_MONTH}[ -]?\d{{2,4}}|{_MONTH} \d\d?, \d{{4}})\b"
+)
 
 
 def _decimal(mark: str) -> str:
@@ -91,13 +96,13 @@ class Cells:
         if _is_text(column) or pa.types.is_dictionary(column.type):
             values = self._quickly(name, self._text(name))
             return self._carefully(name, way_out) if values is None else values
-        try:
-            return _floats(column)
-        except pa.ArrowException:
-            raise InputError(
-                f"column {name!r} holds {column.type}, which is neither numbers nor text; "
-                "turn it into numbers, or leave it out with --exclude"
-            ) from None
+        if not (kind := self._table.periods_and_intervals.get(name)):
+            with suppress(pa.ArrowException):
+                return _floats(column)
+        raise InputError(
+            f"column {name!r} holds {kind or column.type}, which is neither numbers nor text; "
+            "turn it into numbers, or leave it out with --exclude"
+        )
 
     def _text(self, name: str) -> Any:
         column = self._table.cells[name]
@@ -157,6 +162,10 @@ class Cells:
                 marks |= {mark for mark in _OTHER if _proves(cells, mark)}
         return marks
 
+    def _starts_with_a_number(self) -> bool:
+        first = [str(column[0].as_py()) for column in self._table.cells.columns]
+        return bool(_matching(_folded(pa.array(first)), f"{_PLAIN}|{_FIGURE}").any())
+
     def _text_error(self, name: str, unread: Array, mark: str, way_out: str) -> InputError:
         text, row = self._text(name), int(unread.argmax())
         cells = _folded(text)
@@ -169,7 +178,9 @@ class Cells:
             )
         elif _matching(cells, _decimal(_OTHER[mark]))[row]:
             way_out = f"the column's decimal mark is {mark!r}, so write every number with it"
-        elif unread[0] and not unread[1:].any() and not _matching(cells, r"[\d#]")[0]:
+        elif loosely(text[row].as_py()) == loosely(name):
+            way_out = "that row repeats the header, so remove it"
+        elif unread[0] and not unread[1:].any() and not self._starts_with_a_number():
             way_out = f"if that row is the header's second line, join the two; if not, {way_out}"
         return InputError(
             f"column {name!r} holds text, such as {text[row].as_py()[:40]!r} "

@@ -51,6 +51,8 @@ def parse(text: str, name: str, path: Path) -> Table:
     quotes = "\"'" if "'" in text else '"'
     dialects = [_Dialect(delimiter, quote, escape) for quote in quotes for delimiter in ",;\t|"]
     header = max((_header(text, name, dialect) for dialect in dialects), key=lambda h: h.merit)
+    if len(header.names) == 1 and not names_column(header.names, name):
+        _refuse_spaces(header.names[0], name, path)
     width, rows, batches = len(header.names), _body(text, header, path), []
     while batch := list(itertools.chain.from_iterable(itertools.islice(rows, _BATCH // width + 1))):
         order = np.arange(len(batch)).reshape(-1, width).T
@@ -60,6 +62,13 @@ def parse(text: str, name: str, path: Path) -> Table:
         for place in range(width)
     ]
     return Table(pa.table(columns, names=header.names), header.dialect.delimiter == ";")
+
+
+def _refuse_spaces(line: str, name: str, path: Path) -> None:
+    if names_column([word.strip("\"'") for word in line.split()], name):
+        raise InputError(
+            f"{path} has spaces between its columns; save it with commas, semicolons or tabs"
+        )
 
 
 def _header(text: str, name: str, dialect: _Dialect) -> _Header:
@@ -76,7 +85,7 @@ def _header(text: str, name: str, dialect: _Dialect) -> _Header:
 
 def _body(text: str, header: _Header, path: Path) -> Iterator[list[str]]:
     width, rows = len(header.names), header.dialect.rows(text)
-    previous, _ = next(itertools.islice(rows, header.place, None), (0, []))
+    previous = top = next(itertools.islice(rows, header.place, None), (0, []))[0]
     for end, row in rows:
         if end > previous + 1 or len(row) != width:
             line = end - "".join(row).removesuffix("\n").count("\n")
@@ -89,6 +98,8 @@ def _body(text: str, header: _Header, path: Path) -> Iterator[list[str]]:
             if len(row) < width or any(map(str.strip, row[width:])):
                 shown = header.dialect.delimiter.join(row)[:40]
                 way_out = "check its quotes" if line < end else "correct it, or remove it"
+                if previous == top and len(row) == width + 1:
+                    way_out = f"if rows start with a row name, name that column; else {way_out}"
                 raise InputError(
                     f"{where} has {len(row)} cell(s), and the header has {width}: {shown!r}; "
                     + way_out

@@ -101,6 +101,8 @@ def read_new_rows(path: Path, design: Design, request: Request) -> Rows:
 def _complete_rows(everything: pd.DataFrame, weights: str | None, notes: list[str]) -> pd.DataFrame:
     complete, total = everything.dropna(), len(everything)
     if dropped := total - len(complete):
+        for name in everything.columns[everything.isna().all()]:
+            raise InputError(f"column {name!r} has no values; fill it in, or leave it out")
         where = f"missing or infinite values (most in column {everything.isna().sum().idxmax()!r})"
         if len(complete) < checks.MIN_ROWS:
             raise InputError(

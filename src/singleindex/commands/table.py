@@ -37,6 +37,12 @@ class Table:
             column["name"] for column in saved if column["pandas_type"] == "categorical"
         }
 
+    @cached_property
+    def periods_and_intervals(self) -> dict[str, str]:
+        """pandas' name for each such column's type. It stores a period as a plain number."""
+        kinds = {c["name"]: str(c["numpy_type"]) for c in self._from_pandas.get("columns", [])}
+        return {n: kind for n, kind in kinds.items() if kind.startswith(("period", "interval"))}
+
     @property
     def _from_pandas(self) -> dict[str, Any]:
         return self.cells.schema.pandas_metadata or {}
