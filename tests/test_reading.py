@@ -229,6 +229,10 @@ def test_a_row_labelled_as_a_total_is_left_out(read):
         (pd.concat([TABLE, TABLE.sum().to_frame().T]), "data row 61 is the sum"),
         (TABLE.assign(id=range(1, 61)), "column 'id' only numbers the rows"),
         (TABLE.assign(id=range(1, 61)).sort_values("y"), "column 'id' only numbers the rows"),
+        (TABLE.assign(case_ID=np.arange(60) ** 2), "column 'case_ID' only numbers the rows"),
+        (TABLE.assign(c=[998, 999, *range(20, 48)] * 2), "column 'c' has 999 in 2 row(s)"),
+        (TABLE.assign(c=[f"{n} kg" for n in range(50, 70)] * 3), "20 levels that start with a"),
+        (TABLE.assign(c=[*np.arange(20) / 8, *["ND"] * 40]), "20 levels that start with a"),
         (with_cell(999), "column 'c' has 999 in 1 row(s)"),
         (TABLE.assign(c=[-9, *range(20, 138, 2)]), "column 'c' has -9 in 1 row(s)"),
         (TABLE.assign(y=[-99, -99, *TABLE["y"][2:]]), "column 'y' has -99 in 2 row(s)"),
@@ -244,6 +248,8 @@ def test_what_may_not_be_data_gets_a_note(read, content, note):
 def test_an_ordinary_table_gets_no_note(read):
     assert read(TABLE.assign(age=[99, 18, 85] * 20, cost=[999, 20, 3000] * 20)).notes == []
     assert read(TABLE.assign(year=range(1950, 2010)), columns=["year", "a"]).notes == []
+    assert read(TABLE.assign(paid=np.arange(60) ** 2)).notes == []
+    assert len(read(TABLE.assign(c=[*range(20)] * 3), categorical=["c"]).notes) == 1  # the baseline
 
 
 REFUSED = [

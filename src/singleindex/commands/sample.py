@@ -74,7 +74,7 @@ def read_sample(request: Request) -> Sample:
 
     by_default = set() if request.columns else set(chosen)
     notes += suspects.doubts(everything.select_dtypes(float), by_default)
-    notes += _codings(data, frame)
+    notes += _codings(data, frame, {*categorical, *table.categorical})
     rows = Rows(table, _with_known_levels(everything[chosen].dropna(), data.design))
     return Sample(rows, target, frame, data, len(table.cells) - len(frame), notes)
 
@@ -125,10 +125,10 @@ def _with_known_levels(frame: pd.DataFrame, design: Design) -> pd.DataFrame:
     return frame
 
 
-def _codings(data: Observations, frame: pd.DataFrame) -> Iterator[str]:
+def _codings(data: Observations, frame: pd.DataFrame, declared: set[str]) -> Iterator[str]:
     for name, baseline in data.design.baselines.items():
         yield f"column {name!r} holds categories, and its baseline is {baseline!r}"
-        yield from suspects.odd_levels(frame[name])
+        yield from suspects.odd_levels(frame[name], name in declared)
     if classes := data.classes:
         yield f"{classes[0]!r} counts as 0, and {classes[1]!r} as 1"
     if data.weights is not None and checks.are_counts(data.weights):

@@ -14,7 +14,10 @@ from singleindex.model.arrays import Array
 
 _TOTAL = re.compile(r"\s*((grand |sub)?totals?|sum|summe|gesamt|average|mean):?\s*", re.IGNORECASE)
 _NINES = [99, 999, 9999, 99999, 999999, 9999999, 99.9, 99.99, 999.9, 999.99, 9999.9]
+_NINES += [97, 98, 997, 998, 9997, 9998]  # a survey's "refused" and "don't know"
 _CODES = {*_NINES, -9, *(-code for code in _NINES)}
+_IDENTIFIER = re.compile(r"(.*[\W_])?id|row[\W_]?(names?|number)?|index|unnamed: 0", re.IGNORECASE)
+_MANY_LEVELS = 10
 
 
 def without_totals(table: Table) -> tuple[Table, list[str]]:
@@ -44,7 +47,7 @@ def unnamed_columns(table: Table) -> list[str]:
     return []
 
 
-def odd_levels(column: pd.Series) -> Iterator[str]:
+def odd_levels(column: pd.Series, declared: bool) -> Iterator[str]:
     """Notes on what may be slips. Levels are never merged, as genotypes Aa and AA must not be."""
     counts = column.value_counts(sort=False)
     counts, first = counts[counts > 0], dict[str, str]()
@@ -52,7 +55,13 @@ def odd_levels(column: pd.Series) -> Iterator[str]:
         if (twin := first.setdefault(level.casefold(), level)) != level:
             yield f"column {column.name!r} has both {twin!r} and {level!r}, which count as two"
             return
-    if len(lone := counts.index[counts == 1]):
+    amounts = [level for level in counts.index if re.match(r"[+-]?\.?\d", level)]
+    if not declared and len(amounts) > max(_MANY_LEVELS, len(counts) / 2):
+        yield (
+            f"column {column.name!r} has {len(amounts)} levels that start with a number, such as "
+            f"{amounts[0]!r}; if they are amounts, leave only plain numbers in the column"
+        )
+    elif len(lone := counts.index[counts == 1]):
         yield f"column {column.name!r} has {len(lone)} level(s) of one row, such as {lone[0]!r}"
 
 
@@ -65,7 +74,7 @@ def doubts(numbers: pd.DataFrame, by_default: set[str]) -> Iterator[str]:
         yield f"data row {len(table)} is the sum of the others; if it is a total, remove it"
     for name, column in zip(numbers.columns, table.T, strict=True):
         values = column[np.isfinite(column)]
-        if name in by_default and _counts_rows(values):
+        if name in by_default and _counts_rows(values, bool(_IDENTIFIER.fullmatch(name))):
             yield f"column {name!r} only numbers the rows; if it is no predictor, use --exclude"
         for code in _missing_codes(values):
             yield (
@@ -74,8 +83,10 @@ def doubts(numbers: pd.DataFrame, by_default: set[str]) -> Iterator[str]:
             )
 
 
-def _counts_rows(values: Array) -> bool:
+def _counts_rows(values: Array, named_so: bool = False) -> bool:
     """Whole numbers, all different, that rise with few gaps or are a shuffle of such a run.
+
+    Under a name such as `id`, they may have any gaps.
 
     >>> [_counts_rows(np.array(row)) for row in ([1, 2, 4, 5], [3, 1, 4, 2], [1, 4, 2, 5])]
     [True, True, False]
@@ -83,7 +94,7 @@ def _counts_rows(values: Array) -> bool:
     if len(values) < 2 or (values != values.round()).any() or len(np.unique(values)) < len(values):
         return False
     rises = (np.diff(values) > 0).all()
-    return bool(np.ptp(values) < (2 if rises else 1) * len(values))
+    return named_so or bool(np.ptp(values) < (2 if rises else 1) * len(values))
 
 
 def _missing_codes(values: Array) -> list[float]:
