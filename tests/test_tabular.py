@@ -136,6 +136,8 @@ def test_text_labels_are_in_alphabetical_order_and_can_be_scored():
     assert model.score(X, labels) == model.score(X, labels == "Yes") > 0.5
     with pytest.raises(InputError, match="such as 'maybe'; the fit saw only 'no' and 'Yes'"):
         model.score(X, ["maybe"] * 200)
+    with pytest.raises(InputError, match="y has the value 2; the fit saw only 'no' and 'Yes'"):
+        model.score(X, 1 + (labels == "Yes"))
     assert not hasattr(model.fit(X, Y), "classes_")
 
 

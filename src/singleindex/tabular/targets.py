@@ -45,6 +45,8 @@ def to_labels(target: pd.Series, classes: Sequence[Any]) -> Array:
         way_out = f"the fit saw only {classes[0]!r:.40} and {classes[1]!r:.40}"
     labels = as_floats(target, "y", way_out)
     check_finite(labels[:, None], ["y"])
+    if len(classes) and len(others := np.setdiff1d(labels, [0, 1])):
+        raise InputError(f"y has the value {others[0]:g}; {way_out}, which count as 0 and 1")
     return labels
 
 
