@@ -54,7 +54,8 @@ def loosely(name: str) -> str:
 
 
 def names_column(row: Sequence[str], name: str) -> bool:
-    return loosely(name) in map(loosely, row)
+    """The whole row is searched first, which is far faster than each of thousands of cells."""
+    return loosely(name) in loosely("\n".join(row)) and loosely(name) in map(loosely, row)
 
 
 def header_position(top: Sequence[Sequence[str]], name: str) -> int:
