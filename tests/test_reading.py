@@ -11,7 +11,7 @@ import pytest
 from singleindex import InputError
 from singleindex.commands import delimited, reading
 from singleindex.commands.request import Request
-from singleindex.commands.sample import read_sample
+from singleindex.commands.sample import read_new_rows, read_sample
 
 TABLE = pd.DataFrame(np.random.default_rng(0).standard_normal((60, 4)).round(4), columns=[*"abcy"])
 CSV = TABLE.to_csv(index=False, lineterminator="\n")
@@ -162,9 +162,38 @@ def test_the_sheet_that_has_the_target_is_read(read):
     assert sample.notes == ["read only the sheet '2020' of data.xlsx"]
 
 
+def test_a_workbooks_numbers_do_not_depend_on_the_decimal_mark(read):
+    table = TABLE.assign(b=[1.125, "2,5", "1.200"] * 20, c=[1.125, 2, 3] * 20)
+    sample = read(saved(table.to_excel, index=False), "data.xlsx", decimal="comma")
+    assert sample.data.matrix[:3, 1:].T.tolist() == [[1.125, 2.5, 1200], [1.125, 2, 3]]
+    assert sample.rows.table.cells["c"].to_pylist() == [1.125, 2, 3] * 20
+
+
 def test_an_accent_is_the_same_however_it_is_stored(read):
     table = TABLE.assign(c=["Süd", "Su\u0308d", "Nord"] * 20).rename(columns={"y": "e\u0301"})
     assert read(table, target="é").data.design.names == ["a", "b", "c[Süd]"]
+
+
+def test_a_level_is_the_same_whatever_its_spaces(read):
+    table = TABLE.assign(c=["New York", "New\xa0York", "New York\0", "Boston"] * 15)
+    assert read(table).data.design.names == ["a", "b", "c[New York]"]
+
+
+def test_a_minus_is_a_level_only_beside_a_plus(read):
+    sample = read(TABLE.assign(c=["+", "-"] * 30, y=["-", "+", "+"] * 20))
+    assert (sample.data.design.names[-1], sample.data.classes) == ("c[-]", ["+", "-"])
+    assert read(TABLE.assign(c=["p", "q", "-"] * 20)).dropped == 20
+
+
+@pytest.mark.parametrize(
+    ("fitted", "new"),
+    [(["1", "2"], "2.0"), (["1.0", "2.0"], "2"), (["1.5", "2.0"], "2.0"), (["+", "-"], "-")],
+)
+def test_new_rows_have_the_fits_levels(read, fitted, new):
+    design = read(TABLE.assign(c=fitted * 30), categorical=["c"]).data.design
+    (path := Path("new.csv")).write_text(f"a,b,c\n0,0,{new}\n")
+    rows = read_new_rows(path, design, Request(path, "y"))
+    assert design.encode(rows.usable).tolist() == [[0, 0, 1]]
 
 
 def test_a_long_file_is_read_in_order(read, monkeypatch):
@@ -200,6 +229,10 @@ def test_a_row_labelled_as_a_total_is_left_out(read):
         (pd.concat([TABLE, TABLE.sum().to_frame().T]), "data row 61 is the sum"),
         (TABLE.assign(id=range(1, 61)), "column 'id' only numbers the rows"),
         (TABLE.assign(id=range(1, 61)).sort_values("y"), "column 'id' only numbers the rows"),
+        (TABLE.assign(case_ID=np.arange(60) ** 2), "column 'case_ID' only numbers the rows"),
+        (TABLE.assign(c=[998, 999, *range(20, 48)] * 2), "column 'c' has 999 in 2 row(s)"),
+        (TABLE.assign(c=[f"{n} kg" for n in range(50, 70)] * 3), "20 levels that start with a"),
+        (TABLE.assign(c=[*np.arange(20) / 8, *["ND"] * 40]), "20 levels that start with a"),
         (with_cell(999), "column 'c' has 999 in 1 row(s)"),
         (TABLE.assign(c=[-9, *range(20, 138, 2)]), "column 'c' has -9 in 1 row(s)"),
         (TABLE.assign(y=[-99, -99, *TABLE["y"][2:]]), "column 'y' has -99 in 2 row(s)"),
@@ -215,6 +248,8 @@ def test_what_may_not_be_data_gets_a_note(read, content, note):
 def test_an_ordinary_table_gets_no_note(read):
     assert read(TABLE.assign(age=[99, 18, 85] * 20, cost=[999, 20, 3000] * 20)).notes == []
     assert read(TABLE.assign(year=range(1950, 2010)), columns=["year", "a"]).notes == []
+    assert read(TABLE.assign(paid=np.arange(60) ** 2)).notes == []
+    assert len(read(TABLE.assign(c=[*range(20)] * 3), categorical=["c"]).notes) == 1  # the baseline
 
 
 REFUSED = [
@@ -227,7 +262,7 @@ REFUSED = [
     (CSV, {"weights": "a"}, "column 'a' has negative values"),
     (CSV.replace("b", "a", 1), {}, "2 columns are named 'a'"),
     (CSV.replace("a", "é").encode("cp1252"), {}, "is not UTF-8 text.*--encoding"),
-    (CSV.encode("utf-16-le"), {}, "is not UTF-8 text.*--encoding"),
+    (CSV.encode("utf-16"), {}, "is not UTF-8 text.*--encoding"),
     (CSV, {"encoding": "klingon"}, "unknown --encoding"),
     ("".join([LINES[0], "mm,kg,s,m\n", *LINES[1:]]), {}, "'mm' in data row 1.*header's second"),
     (with_cell("<0.5"), {}, "column 'c' holds text, such as '<0.5' in data row 8"),
@@ -238,7 +273,18 @@ REFUSED = [
     (TABLE.assign(c=[f"P{n}" for n in range(60)]), {}, "'c' has 60 different values.*leave it"),
     (TABLE.assign(y=["p", "q", "r"] * 20), {}, "exactly two text values"),
     (TABLE.assign(y=2), {}, "the target 'y' is constant"),
-    (TABLE.assign(c=np.nan), {}, "too few rows: 60 of 60 .* column 'c'"),
+    (TABLE.assign(c=np.nan), {}, "column 'c' has no values"),
+    (TABLE.assign(c=TABLE["c"][:5]), {}, "too few rows: 55 of 60 .* column 'c'"),
+    (TABLE.assign(c=pd.Period("2020")).to_parquet(), {"name": "a.pq"}, "column 'c' holds period"),
+    *[
+        (TABLE.assign(c=day), {}, f"'{day}' .* turn dates")
+        for day in ["2020/01/31", "2020-01-31T09:00", "31jan2020", "31-Jan-20", "May 1, 2020"]
+    ],
+    ("".join([LINES[0], "m2,kg,s,m\n", *LINES[1:]]), {}, "'m2' in data row 1.*header's second"),
+    (with_cell("none", row=0), {}, "'none' in data row 1; correct it"),
+    (CSV + CSV, {}, "data row 61; that row repeats the header"),
+    (TABLE.to_csv(index=False, sep=" ", quoting=2), {}, "has spaces between its columns"),
+    (TABLE.to_csv(sep="\t", index_label=False), {}, "line 2 .* start with a row name"),
     (TABLE[:5], {}, "too few rows"),
     (LINES[0], {}, "too few rows"),
     ("".join([*LINES[:9], "\n1,2,3,4,5\n", *LINES[9:]]), {}, "line 11 .* 5 cell.* header has 4"),

@@ -1,5 +1,7 @@
 """From a column's cells to numbers or categories. What could mean two things is refused."""
 
+from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -8,18 +10,22 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from singleindex.commands.table import Table
+from singleindex.commands.table import Table, loosely
 from singleindex.errors import InputError
 from singleindex.model.arrays import Array
 from singleindex.tabular.predictors import alphabetical
 
-_MISSING = pa.array(["", "na", "n/a", "#n/a", "nan", "null", ".", "?", "-"])
+_MISSING = ["", "na", "n/a", "#n/a", "nan", "null", ".", "?"]
 _BLANK = pa.array(["", "NA"])
 _NULL = pa.scalar(None, pa.string())
 _OTHER = {".": ",", ",": "."}
 _PLAIN = r"^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)$"
 _FIGURE = r"^[<>~≤≥(+-]?\s?[$€£¥]?\s?[+-]?[\d.,][\d.,'’\s\pZ]*(e[+-]?\d+)?\s?[%$€£¥)-]?$"
-_DATE = r"^(\d{4}-\d\d-\d\d|\d\d?[./-]\d\d?[./-]\d{2,4}|\d\d?:\d\d)\b"
+_MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_DATE = (
+    r"^(\d{4}[./-]\d\d?[./-]\d\d?(t\d\d)?|\d\d?[./-]\d\d?[./-]\d{2,4}|\d\d?:\d\d"
+    rf"|\d\d?[ -]?{_MONTH}[ -]?\d{{2,4}}|{_MONTH} \d\d?, \d{{4}})\b"
+)
 
 
 def _decimal(mark: str) -> str:
@@ -53,14 +59,22 @@ class Cells:
                 return self.categories(name)
         return self.numbers(name, "correct it, or name the column in --exclude or --categorical")
 
-    def categories(self, name: str) -> pd.Categorical:
-        """Levels are text, in the file's order if it has one, or else by number or alphabet."""
+    def categories(self, name: str, known: Sequence[str] = ()) -> pd.Categorical:
+        """Levels are text, in the file's order if it has one, or else by number or alphabet.
+
+        `known` has a fit's levels, if these are new rows.
+        """
         column = self._table.cells[name]
         if pa.types.is_dictionary(column.type):
             coded = column.combine_chunks()
             levels = coded.dictionary.cast(pa.string()).to_pylist()
             return pd.Categorical.from_codes(coded.indices.fill_null(-1).to_numpy(), levels)
-        cells = _cleaned(self._text(name)).to_pandas().str.normalize("NFC")
+        cells = _cleaned(self._text(name), known)
+        if _matching(cells, r"^-?\d+(\.0+)?$").sum() == len(cells) - cells.null_count:
+            # pandas writes the code 1 as 1.0 if its column has a gap.
+            bare = pc.replace_substring_regex(cells, r"\.0+$", "")
+            cells = pc.if_else(pc.is_in(cells, pa.array(known, pa.string())), cells, bare)
+        cells = cells.to_pandas().str.normalize("NFC")
         levels = alphabetical(cells.dropna().unique())
         if _matching(pa.array(levels, pa.string()), _PLAIN).all():
             levels.sort(key=float)
@@ -82,13 +96,13 @@ class Cells:
         if _is_text(column) or pa.types.is_dictionary(column.type):
             values = self._quickly(name, self._text(name))
             return self._carefully(name, way_out) if values is None else values
-        try:
-            return _floats(column)
-        except pa.ArrowException:
-            raise InputError(
-                f"column {name!r} holds {column.type}, which is neither numbers nor text; "
-                "turn it into numbers, or leave it out with --exclude"
-            ) from None
+        if not (kind := self._table.periods_and_intervals.get(name)):
+            with suppress(pa.ArrowException):
+                return _floats(column)
+        raise InputError(
+            f"column {name!r} holds {kind or column.type}, which is neither numbers nor text; "
+            "turn it into numbers, or leave it out with --exclude"
+        )
 
     def _text(self, name: str) -> Any:
         column = self._table.cells[name]
@@ -148,6 +162,10 @@ class Cells:
                 marks |= {mark for mark in _OTHER if _proves(cells, mark)}
         return marks
 
+    def _starts_with_a_number(self) -> bool:
+        first = [str(column[0].as_py()) for column in self._table.cells.columns]
+        return bool(_matching(_folded(pa.array(first)), f"{_PLAIN}|{_FIGURE}").any())
+
     def _text_error(self, name: str, unread: Array, mark: str, way_out: str) -> InputError:
         text, row = self._text(name), int(unread.argmax())
         cells = _folded(text)
@@ -160,7 +178,9 @@ class Cells:
             )
         elif _matching(cells, _decimal(_OTHER[mark]))[row]:
             way_out = f"the column's decimal mark is {mark!r}, so write every number with it"
-        elif unread[0] and not unread[1:].any() and not _matching(cells, r"[\d#]")[0]:
+        elif loosely(text[row].as_py()) == loosely(name):
+            way_out = "that row repeats the header, so remove it"
+        elif unread[0] and not unread[1:].any() and not self._starts_with_a_number():
             way_out = f"if that row is the header's second line, join the two; if not, {way_out}"
         return InputError(
             f"column {name!r} holds text, such as {text[row].as_py()[:40]!r} "
@@ -188,10 +208,16 @@ def _floats(column: Any) -> Array:
     return np.where(np.isfinite(values), values, np.nan)
 
 
-def _cleaned(text: Any) -> Any:
-    """Without the spaces around a cell, and with null for what people type for a missing value."""
-    text = pc.utf8_trim_whitespace(text.cast(pa.string()))
-    return pc.if_else(pc.is_in(pc.utf8_lower(text), _MISSING), _NULL, text)
+def _cleaned(text: Any, known: Sequence[str] = ()) -> Any:
+    """With plain spaces, and with null for what people type for a missing value.
+
+    A lone - is one of those, unless the column or its `known` levels have a + too.
+    """
+    text = pc.replace_substring_regex(text.cast(pa.string()), r"[\pZ\x00]", " ")
+    text = pc.utf8_trim_whitespace(text)
+    signs = "+" in known or pc.any(pc.equal(text, "+")).as_py()
+    missing = pa.array(_MISSING if signs else [*_MISSING, "-"])
+    return pc.if_else(pc.is_in(pc.utf8_lower(text), missing), _NULL, text)
 
 
 def _folded(text: Any) -> Any:
