@@ -28,8 +28,9 @@ def update(theta: Array, gradient: Array, eta: float) -> Array:
     >>> update(np.array([1.0, 0.0]), np.array([0.0, 5.0]), math.inf)
     array([0., 1.])
     """
-    if math.isinf(eta):
-        return np.broadcast_to(normalize(gradient), theta.shape).copy()
+    if math.isinf(eta):  # a zero gradient leaves the neuron where it is, as at any finite η
+        moves = gradient.any(axis=-1, keepdims=True)
+        return np.where(moves, normalize(gradient), theta)
     return normalize(theta + eta * normalize(gradient))
 
 
