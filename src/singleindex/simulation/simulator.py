@@ -12,7 +12,8 @@ from singleindex.errors import InputError, TooLarge
 from singleindex.methods.parts.algorithms import Algorithm, algorithm_for
 from singleindex.methods.parts.gradients import Gradient, Sampler
 from singleindex.methods.parts.interface import GRADIENT, Learner, Problem
-from singleindex.methods.parts.oracle_kinds import make_oracle
+from singleindex.methods.parts.oracle_kinds import make_oracle, oracle_kind
+from singleindex.methods.parts.oracles import Oracle
 from singleindex.methods.parts.samplers import MAX_SAMPLED_NUMBERS, PROJECTED, SAMPLERS, SCALED
 from singleindex.model.arrays import Array, uniform_on_sphere
 from singleindex.model.priors import sparse_signal
@@ -51,6 +52,7 @@ class Simulator:
         self.asked: set[str] = set()
         self.drawing = Stopwatch()
         self._gradients: dict[tuple[int, str], Gradient] = {}  # by the neurons and the algorithm
+        self._oracles: dict[int, Oracle] = {}  # one a run, unless each neuron draws its own
 
     def problem(self, rng: np.random.Generator) -> Problem:
         """The method's side, with a stream of its own. It holds no reference to the simulator."""
@@ -98,8 +100,13 @@ class Simulator:
 
     def batches(self, neurons: int) -> Batches:
         task, learner = self._task, self._learner
-        oracle = make_oracle(learner, task.spectrum, neurons, self._labels, self.teacher.rng)
-        return Batches(task, learner, self._batch_size, self.teacher, oracle, neurons)
+        mixing = oracle_kind(learner.oracle, learner.folder).mixing
+        width = neurons if mixing and mixing.signed else 0
+        if width not in self._oracles:
+            self._oracles[width] = make_oracle(
+                learner, task.spectrum, neurons, self._labels, self.teacher.rng
+            )
+        return Batches(task, learner, self._batch_size, self.teacher, self._oracles[width], neurons)
 
     def _algorithm(self, neurons: int, anchored: bool | None) -> Algorithm:
         """Left unsaid, it is anchored where it can be: with a sparsity, and d neurons."""
