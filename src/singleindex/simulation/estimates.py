@@ -41,6 +41,8 @@ def estimates(
         where = userfiles.place_of(error) or line or _return_line(method.function)
         cause = error if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
         kind = type(error) if isinstance(error, TooLarge | Diverged) else InputError
+        if isinstance(error, OverflowError | FloatingPointError):  # where NumPy would give ∞
+            kind = Diverged
         raise kind(f"{where}: method {learner.method} at n = {problem.n}: {cause}") from error
 
 
