@@ -29,6 +29,8 @@ def understood(given: Mapping[str, Any], method: Method) -> dict[str, Any]:
 def _read(value: Any, default: object) -> Any:
     if isinstance(default, str) or not isinstance(value, str):
         return value
+    if type(default) not in (bool, int, float) and re.fullmatch(r"0\d+", value):
+        return value  # with no default to go by, `007` is a name
     value = readers.spelled(value)
     formula = _formula(value, default)
     return formula.text if formula else value
@@ -41,7 +43,7 @@ def _formula(value: object, default: object) -> Expression | None:
     try:
         return Expression(value, _VARIABLES)
     except InputError:
-        if re.search("[*^/]", value):
+        if re.search("[*^/(]", value):
             raise
         return None
 
