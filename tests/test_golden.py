@@ -14,6 +14,7 @@ from singleindex import read_log, train
 
 GOLDEN = ROOT / "tests/golden"
 SHORT = {"d": 12, "steps": 2, "neurons": 3}
+PAPER = {"link": "poster", "noise": 0.7071, "oracle": "alignment_loss"}
 CELLS = {
     "projected": {"s": 4, **SHORT},
     "unperturbed": {"link": "hermite3", "oracle": "square_loss", "perturb": False, **SHORT},
@@ -26,6 +27,16 @@ CELLS = {
     "online_sgd": {"link": "tanh(x)", "oracle": "online_sgd", "d": 12},
     "partial_trace": {"s": 3, "oracle": "partial_trace", "d": 12},
     "gap": {"link": "gap", "s": 3, "information": 5, **SHORT},
+    "projected_replicas": {"s": 4, "replicas": 5, "sampler": "projected", **SHORT},
+    "scaled": {"s": 3, "sampler": "scaled", **SHORT},
+    "scaled_replicas": {**PAPER, "replicas": 50, "sampler": "scaled", **SHORT},
+    "fixed_batch": {"s": 3, "batches": "fixed", **SHORT},
+    "infinite_step": {"s": 2, "eta": "inf", **SHORT},
+    "algorithm_2": {"s": 3, "d": 12, "k": 2, "eta": "inf", "steps": 2},
+    "random_loss": {"link": "poster", "oracle": "random_loss", **SHORT},
+    "random_loss_discrete": {"s": 2, "oracle": "random_loss", **SHORT},
+    "hermite_reuse": {"link": "hermite3", "oracle": "hermite_reuse", **SHORT},
+    "gamp": {"link": "abs(x)", "noise": 0.5, "method": "gamp", "d": 12},
     "own_method": {"s": 2, "method": "examples/methods.py:heavy_ball", **SHORT},
     "own": {
         "link": "examples/links.py:noisy_phase",

@@ -81,9 +81,8 @@ def test_the_sparse_prediction_says_that_it_is_the_first_steps():
         assert predict(s=2, k=4, d=128) == predict(s=2, k=4, d=128, steps=1)
 
 
-def test_there_is_no_prediction_for_literal_replicas():
-    with pytest.raises(InputError, match="closed form"):
-        predict(s=2, d=20, replicas=4)
+def test_few_replicas_are_predicted_to_need_more_samples():
+    assert predict(s=2, d=20, replicas=4) > 1.2 * predict(s=2, d=20)
 
 
 def test_held_out_predictions_are_still_the_theorys():
