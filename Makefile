@@ -4,13 +4,14 @@ HEADLINE_SECONDS := 10
 VENV := .venv
 BIN := $(VENV)/bin
 SLURM_VENV := .venv-slurm
+MUTATE_VENV := .venv-mutate
 JOB = exec $(BIN)/python -m singleindex.workflow $$PPID
 SNAKEMAKE = $(BIN)/snakemake --cores $(CORES)
 DRAW = $(JOB) reporting figure $(1) results/$(2)/thresholds.csv
 MAP_TABLES := thresholds series slopes curves timings message_passing claims comparisons contours
 
 .PHONY: reproduce paper paper-check headline compare peers map smoke figures report
-.PHONY: test lint test-slurm test-floors bench check-plan lock
+.PHONY: test lint test-slurm test-floors mutate bench check-plan lock
 
 reproduce: $(VENV)/ready
 	$(SNAKEMAKE)
@@ -78,6 +79,10 @@ test-slurm: $(SLURM_VENV)/ready
 test-floors:
 	PYTHON=$(PYTHON) scripts/floors.sh
 
+# Planted bugs, on a temporary copy. `make mutate ARGS=--help` lists its options.
+mutate: $(MUTATE_VENV)/ready
+	$(MUTATE_VENV)/bin/python scripts/mutate.py $(ARGS)
+
 bench: $(VENV)/ready
 	$(BIN)/python benchmarks/speed.py
 	$(BIN)/python benchmarks/search.py
@@ -93,7 +98,8 @@ lock:
 
 $(VENV)/ready: EXTRAS := dev
 $(SLURM_VENV)/ready: EXTRAS := dev,slurm
-$(VENV)/ready $(SLURM_VENV)/ready: pyproject.toml constraints.txt
+$(MUTATE_VENV)/ready: EXTRAS := dev,mutate
+$(VENV)/ready $(SLURM_VENV)/ready $(MUTATE_VENV)/ready: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.11")'
 	$(PYTHON) -m venv $(@D)
 	$(@D)/bin/python -m pip install --quiet --constraint constraints.txt --editable '.[$(EXTRAS)]'
