@@ -50,9 +50,17 @@ def test_train_writes_the_log_that_the_library_returns(command):
     assert log.attrs["settings"]["perturb"] is False
 
 
+def test_predict_warns_of_heavy_tails_and_its_json_stays_clean(capsys):
+    main(["predict", "--link", "exp(3*x)", "--oracle", "square_loss", "--d", "64", "--json"])
+    printed = capsys.readouterr()
+    assert json.loads(printed.out)["n_star"] > 0
+    (line,) = printed.err.splitlines()
+    assert line.startswith("warning: this n* may be far off")
+
+
 def test_a_warning_is_one_line(command):
     (line,) = command("train --s 2 --d 8 --k 4 --prior flat --n 10 --runs 1").err.splitlines()
-    assert line.startswith("warning: k = 4")
+    assert line.startswith("warning: k is over √d")
 
 
 def test_predict_and_check(command):
@@ -88,7 +96,7 @@ def test_plan_trains_nothing_and_init_overwrites_nothing(command, tmp_path):
         ("train --s 2 --d 20 --n 1e15", "past the limit"),
         ("train --s 2 --d 20 --n 1e9 --out .", "cannot write"),
         ("train --s 2 --d 20 --n 10 --no-perturb --replicas 3", "needs perturbation"),
-        ("predict --s 2 --d 20 --oracle batch_reuse", "is predicted for"),
+        ("predict --s 2 --d 20 --oracle batch_reuse", "a theory only of"),
         ("predict --s 2 --d 20 --k 2 --gamma 2", "is predicted for"),
         ("predict --s 2 --d 1e9 --k 5000", "past the limit of 4,096"),
         ("plan nothing.yaml", "cannot be read"),

@@ -102,7 +102,10 @@ def test_utf16(read):
         (sweep("s: 2, d: 8, perturb: false, replicas: 4"), "replicas does not apply"),
         (sweep("s: 4, d: 8, link: hermite3"), "s does not apply"),
         (sweep("s: 2, d: 8, sampler: projected"), "needs d > neurons + 1"),
-        (sweep("s: 2, d: 64, sampler: projected, replicas: 4"), "cannot serve literal replicas"),
+        (
+            sweep("s: 2, d: 64, sampler: projected, replicas: 4, oracle: batch_reuse"),
+            "cannot serve the literal replicas",
+        ),
         (sweep("s: 5, d: 8, oracle: partial_trace"), "needs s* ≤ 4"),
         (sweep("s: 2, d: 8, method: netwrk"), "did you mean 'network'"),
         (sweep("s: 2, d: 8, method: online_sgd, eta: 2"), "has no such setting"),
@@ -160,12 +163,16 @@ def test_a_broken_oracle_is_found_before_training(read, tmp_path):
         read(sweep("s: 2, d: 8, oracle: 'mine.py:psi'"))
 
 
+@pytest.mark.filterwarnings("ignore:k is over")
 def test_large_config_goes_further_than_the_default():
+    """Within the theorem, which needs k ≤ √d."""
+
     def reach(path):
         furthest = {}
         for entry in read_config([path]).entries:
             task, learner = entry.cell.task, entry.cell.learner
-            if (task.link, learner.oracle, learner.perturb) == ("wedge", "modified_loss", True):
+            usual = (task.link, learner.oracle, learner.perturb) == ("wedge", "modified_loss", True)
+            if usual and (task.k or 0) ** 2 <= task.d:
                 key = (task.s, bool(task.k))
                 furthest[key] = max(furthest.get(key, 0), task.k or task.d)
         return furthest

@@ -42,7 +42,7 @@ def alignments(cell, n, runs=12):
 )
 def test_it_succeeds_within_15_percent_of_the_state_evolution(link):
     cell = cell_of(512, **link)
-    n = 512 * limits(cell.task.make_link(), HALF).message_passing
+    n = 512 * limits(cell.task.law, HALF).message_passing
     below, above = (np.median(alignments(cell, factor * n, 8)) for factor in (0.85, 1.15))
     assert below < HALF < above
 
@@ -54,7 +54,7 @@ def test_it_succeeds_within_15_percent_of_the_state_evolution(link):
 )
 def test_its_alignment_lies_on_the_curve(link, ratio):
     cell = cell_of(400, link=link)
-    (expected,) = message_passing_curve(cell.task.make_link(), np.array([ratio]))
+    (expected,) = message_passing_curve(cell.task.law, np.array([ratio]))
     angle = np.arccos(alignments(cell, 400 * ratio, 8)).mean()
     assert angle == pytest.approx(math.acos(expected), rel=0.08)
 

@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 
 import singleindex
 from singleindex import InputError, check, exponents, measure, predict, read_results, train
+from singleindex.model import userfiles
 
 spectral = runpy.run_path(str(ROOT / "examples/methods.py"))["spectral"]
 
@@ -81,9 +82,62 @@ def test_the_sparse_prediction_says_that_it_is_the_first_steps():
         assert predict(s=2, k=4, d=128) == predict(s=2, k=4, d=128, steps=1)
 
 
-def test_there_is_no_prediction_for_literal_replicas():
-    with pytest.raises(InputError, match="closed form"):
-        predict(s=2, d=20, replicas=4)
+def test_few_replicas_are_predicted_to_need_more_samples():
+    assert predict(s=4, d=64, replicas=64) > 1.2 * predict(s=4, d=64)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"link": "exp(3*x)", "d": 64},  # 150 times too high
+        {"link": "exp(2*x)", "d": 32, "k": 2, "steps": 1},  # 5 times
+        {"link": "hermite4", "d": 128},  # twice
+        {"link": "x**2", "d": 32},  # by half, though the labels' own tails would pass
+    ],
+)
+def test_a_prediction_warns_where_the_gradient_is_not_gaussian(settings):
+    with pytest.warns(UserWarning, match="excess kurtosis") as caught:
+        predict(**settings, oracle="square_loss")
+    assert caught[0].filename == __file__
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"link": "exp(3*x)", "d": 64},  # the label transform tames it
+        {"link": "hermite4", "oracle": "square_loss", "d": 1024},  # the batch is large enough
+        {"link": "gap", "s": 4, "information": 6, "oracle": "square_loss", "d": 20},
+        {"link": "poster", "d": 32},
+        {"s": 6, "d": 20},
+        {"s": 4, "k": 2, "d": 32, "steps": 1},
+    ],
+)
+def test_a_prediction_that_holds_does_not_warn(settings):
+    predict(**settings)
+
+
+@pytest.mark.parametrize("method", ["network", "online_sgd", spectral])
+def test_train_shows_a_bar_off_a_terminal_unless_told_not_to(capsys, method):
+    settings = {"s": 2, "d": 20, "n": [30, 60], "runs": 2, "method": method}
+    train(**settings)
+    assert "100%" in capsys.readouterr().err.splitlines()[-1]
+    train(**settings, progress=False)
+    assert not capsys.readouterr().err
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_names_are_looked_up_once_for_a_cell(monkeypatch):
+    loaded, function = [], userfiles.function
+    monkeypatch.setattr(
+        userfiles, "function", lambda name, folder: loaded.append(name) or function(name, folder)
+    )
+
+    def method(problem):
+        return problem.gradient(np.ones(problem.d))
+
+    measure(link=np.tanh, oracle=np.sign, method=method, d=20, runs=2, progress=False)
+    assert sorted(map(str, loaded)) == ["method", "sign", "tanh"]
 
 
 def test_held_out_predictions_are_still_the_theorys():
@@ -129,6 +183,6 @@ def test_the_released_names_are_there():
         ),
     ],
 )
-def test_imports_run_one_way(code, unwanted):
+def test_a_step_loads_only_what_it_needs(code, unwanted):
     loaded = run([sys.executable, "-c", f"{code}\nimport sys\nprint(*sys.modules)"], cwd=ROOT)
     assert not set(unwanted.split()) & set(loaded.split())

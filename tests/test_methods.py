@@ -132,9 +132,9 @@ def test_a_method_may_draw_what_it_likes_and_return_any_length():
 @pytest.mark.parametrize(
     ("body", "line", "message"),
     [
-        ("return np.ones(3)", 4, r"shape \(3,\)"),
-        ("return np.full(problem.d, np.nan)", 4, "NaN"),
-        ("return None", 4, "None"),
+        ("return np.ones(3)", 3, r"shape \(3,\)"),
+        ("return np.full(problem.d, np.nan)", 3, "NaN"),
+        ("return None", 3, "None"),
         ("yield np.ones((2, problem.d))\n    yield np.ones((3, problem.d))", 5, "after shape"),
         ("yield np.ones(problem.d)\n    yield np.ones(problem.d) * np.inf", 5, "finite"),
         ("x = 1 / 0\n    return x", 4, "ZeroDivisionError"),

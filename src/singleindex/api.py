@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from singleindex.errors import InputError
-from singleindex.experiments import predictions, readers
+from singleindex.experiments import cautions, predictions, readers
 from singleindex.experiments.cell import Cell
 from singleindex.experiments.settings import SETTINGS, describe
 from singleindex.experiments.sweeps import single_cell, sweep_of
@@ -101,7 +101,7 @@ def limits(
 
     given = {"link": link, "s": s, "noise": noise, "information": information}
     cell = single_cell({**given, "success_level": success_level, "d": 10**15}, limits=False)
-    found = of_link(cell.task.make_link(), cell.measurement.success_level)
+    found = of_link(cell.task.law, cell.measurement.success_level)
     if found.doubt:
         warnings.warn(found.doubt, stacklevel=2)
     return {name: getattr(found, name) for name in ("any_learner", "message_passing", "weak")}
@@ -136,6 +136,8 @@ def predict(**settings: Any) -> float:
     """n* from the theory, with no fitted constant.
 
     With a sparsity `k` it is the first step's n*, and a warning says so unless `steps` is 1.
+    The theory takes a batch's gradient for Gaussian. A warning says if its excess kurtosis, one
+    sample's kurtosis over n*, is past 0.5.
 
     >>> round(predict(link="wedge", s=1, d=256), -1)
     200.0
@@ -150,6 +152,7 @@ def predict_cell(cell: Cell) -> float:
         if size > limit:
             raise InputError(f"{key} = {size:,} is past the limit of {limit:,}")
     value = predictions.predicted_batch(cell)
+    cautions.check_prediction(cell, value)
     if k and (steps := cell.learner.steps) != 1:
         warnings.warn(
             f"this is the first step's n*; there is no theory of all {steps}", stacklevel=3
@@ -158,20 +161,20 @@ def predict_cell(cell: Cell) -> float:
 
 
 @_documented(ALL_KEYS)
-def train(*, out: str | os.PathLike[str] | None = None, **settings: Any) -> "pd.DataFrame":
+def train(
+    *, out: str | os.PathLike[str] | None = None, progress: bool = True, **settings: Any
+) -> "pd.DataFrame":
     """Train at the batch size `n` (one or a list), and return the log. `out` also saves it.
 
-    >>> log = train(link="wedge", s=2, d=32, n=500, runs=2)
+    >>> log = train(link="wedge", s=2, d=32, n=500, runs=2, progress=False)
     >>> bool(log.query("step == 10")["alignment"].abs().min() > 0.8)
     True
     """
-    return train_cell(single_cell(settings), out)
+    return train_cell(single_cell(settings), out, progress)
 
 
-def train_cell(cell: Cell, out: str | os.PathLike[str] | None) -> "pd.DataFrame":
+def train_cell(cell: Cell, out: str | os.PathLike[str] | None, progress: bool) -> "pd.DataFrame":
     """`train`, once its settings are checked. The command shares it; it is not public."""
-    from tqdm import tqdm
-
     from singleindex.experiments.logs import to_table, write_table
     from singleindex.experiments.measuring import train_runs, unless_all_diverged
 
@@ -180,11 +183,19 @@ def train_cell(cell: Cell, out: str | os.PathLike[str] | None) -> "pd.DataFrame"
         raise InputError("n is missing")
     if out is not None:
         _check_writable(Path(out))
-    runs, steps = Runs(), len(sizes) * count * (cell.method.passes(cell.learner) + 1)
-    with tqdm(total=steps, unit="step", leave=False, disable=None) as bar:  # terminals only
+    # A run's steps are only expected: a method may take more, or report none until it ends.
+    runs, steps = Runs(), count * (cell.method.passes(cell.learner) + 1)
+    with _bar(steps * sum(sizes), progress) as bar:
         for n in sizes:
-            for number, run in enumerate(train_runs(cell, n, range(count), bar.update)):
+            bar.set_description_str(f"n = {n}")
+            end = bar.n + steps * n
+
+            def tick(n: int = n, end: int = end) -> None:
+                bar.update(min(n, end - bar.n))
+
+            for number, run in enumerate(train_runs(cell, n, range(count), tick)):
                 runs[n, number] = run
+            bar.update(end - bar.n)
     table = to_table(cell, unless_all_diverged(runs))
     if faults := [run.fault for run in runs.values() if run.diverged]:
         warnings.warn(f"{len(faults)} of {len(runs)} runs diverged: {faults[0]}", stacklevel=3)
@@ -204,8 +215,6 @@ def measure(*, name: str = "measure", progress: bool = True, **settings: Any) ->
     >>> result.thresholds["status"].tolist(), len(result.slopes)
     (['ok', 'ok'], 1)
     """
-    from tqdm import tqdm
-
     from singleindex.analysis.advice import advice
     from singleindex.analysis.aggregate import aggregate
     from singleindex.analysis.tables import as_stored
@@ -216,10 +225,7 @@ def measure(*, name: str = "measure", progress: bool = True, **settings: Any) ->
     entries = sweep_of(settings, readers.named("name", readers.text, name))
     work = {entry.cell: cost(entry.cell).seconds for entry in entries}
     last, ended = {cell.learner.method: cell for cell in work}, set[str]()
-    layout = "{percentage:3.0f}%|{bar}| {elapsed}<{remaining} {desc}"
-    with tqdm(
-        total=sum(work.values()) * (1 + 1e-9), bar_format=layout, disable=not progress
-    ) as bar:
+    with _bar(sum(work.values()) * (1 + 1e-9), progress) as bar:
 
         def runs_of(cell: Cell) -> Runs:
             bar.set_description_str(f"d = {cell.task.d}, {cell.learner.method}")
@@ -253,6 +259,13 @@ def read_log(path: str | os.PathLike[str]) -> "pd.DataFrame":
     from singleindex.experiments.logs import open_log
 
     return _frame(open_log(Path(path)))
+
+
+def _bar(total: float, shown: bool) -> Any:
+    from tqdm import tqdm
+
+    layout = "{percentage:3.0f}%|{bar}| {elapsed}<{remaining} {desc}"
+    return tqdm(total=total, bar_format=layout, disable=not shown)
 
 
 def _frame(table: Any) -> "pd.DataFrame":

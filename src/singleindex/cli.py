@@ -133,7 +133,7 @@ def _train(out: str | None = None, **settings: Any) -> None:
     """Train at one batch size."""
     with plain_warnings():  # now, not after the training
         cell = single_cell(settings)
-    log = api.train_cell(cell, out)
+    log = api.train_cell(cell, out, progress=sys.stderr.isatty())
     final = log.loc[
         log["step"] == log.groupby(["n", "run"])["step"].transform("max"), "alignment"
     ].abs()

@@ -17,13 +17,13 @@ def fewest_samples(cell: Cell) -> float:
     """The total that any learner needs at large d, scaled to the cell's."""
     if cell.task.k:
         return math.nan
-    ratio = limits(cell.task.make_link(), cell.measurement.success_level).any_learner
+    ratio = limits(cell.task.law, cell.measurement.success_level).any_learner
     return math.nan if ratio is None else ratio * cell.task.d
 
 
 def passing_table(cells: Iterable[Cell]) -> pd.DataFrame:
     """`message_passing.csv`. From s* = 3 message passing stays at 0, and has no rows."""
-    tasks = {cell.task.make_link(): cell.task for cell in cells if not cell.task.k}
+    tasks = {cell.task.law: cell.task for cell in cells if not cell.task.k}
     rows = [
         (str(task.link), task.s, task.information, task.noise, *point)
         for link, task in tasks.items()

@@ -1,4 +1,4 @@
-"""Scores and samplers that a cell cannot have, or that would mislead."""
+"""Scores, samplers and predictions that a cell cannot have, or that would mislead."""
 
 import warnings
 
@@ -6,7 +6,7 @@ from singleindex.errors import InputError
 from singleindex.experiments.cell import Cell
 from singleindex.experiments.predictions import NoTheory, gradient_transforms
 from singleindex.methods.parts.samplers import SAMPLERS
-from singleindex.theory.tails import tails_of
+from singleindex.theory.tails import GAUSSIAN_EXCESS, tails_of
 
 
 def check_score(cell: Cell, width_given: bool) -> None:
@@ -27,6 +27,17 @@ def check_score(cell: Cell, width_given: bool) -> None:
             f"success_level {level:.3g} is near chance at d = {d}: a random direction {luck}, "
             f"as {typical}",
             stacklevel=3,
+        )
+
+
+def check_prediction(cell: Cell, batch_size: float) -> None:
+    """Warn if the gradient on a batch of the predicted size is far from Gaussian."""
+    if (excess := tails_of(cell.task, cell.learner).excess(batch_size)) > GAUSSIAN_EXCESS:
+        warnings.warn(
+            "this n* may be far off: the theory takes a batch's gradient for Gaussian, but on "
+            f"link {cell.task.link!r} with {cell.learner.oracle} its excess kurtosis at that size "
+            f"is about {excess:.2g}, and the limit is {GAUSSIAN_EXCESS}; measure n* instead",
+            stacklevel=4,
         )
 
 

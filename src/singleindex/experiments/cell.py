@@ -4,15 +4,17 @@ import hashlib
 import json
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from singleindex import methods
 from singleindex.methods.parts.interface import FRESH, Learner, Method
+from singleindex.methods.parts.oracle_kinds import oracle_kind
+from singleindex.methods.parts.oracle_recipe import NO_ORACLE
 from singleindex.model import userfiles
-from singleindex.model.links import link_label
+from singleindex.model.links import link_label, make_link
 from singleindex.model.scores import FRACTION, Score
 from singleindex.model.task import Task
 
@@ -39,39 +41,54 @@ class Measurement:
 
 @dataclass(frozen=True)
 class Cell:
-    """The problem, the method and the measurement: the settings of docs/config.md."""
+    """The problem, the method and the measurement: the settings of docs/config.md.
+
+    Names are looked up once, as a cell is made. From there on `task.law`, `method` and
+    `learner.oracle_kind` are handed down, and the names serve for seeds, logs and messages.
+    """
 
     task: Task
     learner: Learner
     measurement: Measurement
     seed: int
+    method: Method = field(compare=False, repr=False)
 
     @classmethod
     def from_settings(cls, settings: Mapping[str, Any], folder: Path = Path()) -> "Cell":
         """The reverse of `settings`."""
-        options, sizes = tuple(settings["options"].items()), tuple(settings["n"])
-        flat = {**settings, "options": options, "n": sizes, "folder": folder}
+        link, s, noise, information = (settings[k] for k in ("link", "s", "noise", "information"))
+        method = methods.find(settings["method"], folder)
+        has_oracle = "oracle" in method.settings
+        flat = {
+            **settings,
+            "options": tuple(settings["options"].items()),
+            "n": tuple(settings["n"]),
+            "folder": folder,
+            "law": make_link(link, s, noise, folder, information),
+            "oracle_kind": oracle_kind(settings["oracle"], folder) if has_oracle else NO_ORACLE,
+        }
 
         def part(kind: Any) -> Any:
-            return kind(**{field.name: flat[field.name] for field in fields(kind)})
+            return kind(**{each.name: flat[each.name] for each in fields(kind)})
 
-        return cls(part(Task), part(Learner), part(Measurement), settings["seed"])
+        return cls(part(Task), part(Learner), part(Measurement), settings["seed"], method)
 
     @property
     def settings(self) -> dict[str, Any]:
         """All of them in one plain dict."""
-        flat = {**vars(self.task), **vars(self.learner), **vars(self.measurement)}
-        del flat["folder"]
+        parts = (self.task, self.learner, self.measurement)
+        flat = {
+            each.name: getattr(part, each.name)
+            for part in parts
+            for each in fields(part)
+            if each.compare
+        }
         names = {key: str(flat[key]) for key in ("link", "method", "oracle")}
         return flat | names | {"options": dict(self.learner.options), "seed": self.seed}
 
     @property
     def folder(self) -> Path:
         return self.task.folder
-
-    @property
-    def method(self) -> Method:
-        return methods.find(self.learner.method, self.folder)
 
     @property
     def user_references(self) -> list[str]:

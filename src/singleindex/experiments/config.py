@@ -1,7 +1,9 @@
 """A config file: its top-level keys and its sweeps."""
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,8 +20,9 @@ from singleindex.experiments.sweeps import (
     read_axes,
     read_seed,
 )
+from singleindex.model import userfiles
 
-_KEYS = ["seed", "job_minutes", "max_cell_seconds", "sweeps"]
+_KEYS = ["seed", "job_minutes", "max_cell_seconds", "depends_on", "sweeps"]
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,7 @@ class Config:
     job_minutes: float
     max_cell_seconds: float | None
     document: dict[str, Any]  # as it was read
+    depends_on: tuple[Path, ...] = ()  # files that the user's code needs
 
 
 def read_config(paths: Sequence[Path], overrides: Mapping[str, Any] | None = None) -> Config:
@@ -51,13 +55,35 @@ def read_config(paths: Sequence[Path], overrides: Mapping[str, Any] | None = Non
     minutes, dearest = positive("job_minutes") or 30, positive("max_cell_seconds")
     if not isinstance(document.get("sweeps"), list) or not document["sweeps"]:
         raise InputError("sweeps: expected a list of sweeps, each starting with '- name: …'")
+    files = readers.named("depends_on", partial(_files, folder), document.get("depends_on"))
+    userfiles.forget()
     entries = []
     for name, axes in _read_sweeps(document["sweeps"]).items():
         try:
             entries += expand(name, axes, seed, folder)
         except InputError as error:
             raise InputError(f"sweep {name!r}: {error}") from None
-    return Config(entries, seed, minutes, dearest, document)
+    return Config(entries, seed, minutes, dearest, document, files)
+
+
+def _files(folder: Path, value: object) -> tuple[Path, ...]:
+    """The files named, and those in the folders named, but for hidden ones and bytecode."""
+    files: list[Path] = []
+    for name in [] if readers.is_null(value) or value == [] else readers.as_list(value):
+        path = folder / Path(readers.text(name)).expanduser()
+        if not (path.is_file() or path.is_dir()):
+            raise InputError(f"there is no file or folder at {path}")
+        if path.is_dir() and Path("results/logs").resolve().is_relative_to(path.resolve()):
+            raise InputError(f"{path} holds the run's own results; name the files in it")
+        inside = [file for file in sorted(path.rglob("*")) if not _hidden(file.relative_to(path))]
+        files += filter(Path.is_file, [path, *inside])
+    if unreadable := [file for file in files if not os.access(file, os.R_OK)]:
+        raise InputError(f"cannot read {unreadable[0]}")
+    return tuple(files)
+
+
+def _hidden(path: Path) -> bool:
+    return any(part.startswith((".", "__pycache__")) for part in path.parts)
 
 
 def _read_sweeps(items: list[object]) -> dict[str, Axes]:

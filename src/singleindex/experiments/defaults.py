@@ -15,8 +15,8 @@ from singleindex.experiments.cautions import check_sampler, check_score
 from singleindex.experiments.cell import Cell, Measurement
 from singleindex.experiments.settings import METHOD, OPTION, SETTINGS, work_out
 from singleindex.methods.parts import oracle_kinds
-from singleindex.methods.parts.interface import Choices, Learner
-from singleindex.methods.parts.oracle_kinds import oracle_kind, typical_oracle
+from singleindex.methods.parts.interface import Choices, Learner, Method
+from singleindex.methods.parts.oracle_kinds import typical_oracle
 from singleindex.model import userfiles
 from singleindex.model.links import link_settings, make_link
 from singleindex.model.scores import FRACTION
@@ -38,9 +38,9 @@ def with_method(given: Mapping[str, Any]) -> dict[str, Any]:
     return settings
 
 
-def inapplicable(given: Mapping[str, Any], folder: Path) -> dict[str, str]:
+def inapplicable(given: Mapping[str, Any], method: Method) -> dict[str, str]:
     """The given settings that mean nothing beside the others, each with the reason."""
-    name, method = given["method"], methods.find(given["method"], folder)
+    name = given["method"]
     takes = link_settings(given.get("link", DEFAULT_LINK))
     reasons = {
         key: "this link's exponents are computed"
@@ -66,15 +66,17 @@ def inapplicable(given: Mapping[str, Any], folder: Path) -> dict[str, str]:
 
 
 def make_cell(
-    given: Mapping[str, Any], seed: int = 0, folder: Path = Path()
+    given: Mapping[str, Any], method: Method, seed: int = 0, folder: Path = Path()
 ) -> tuple[Cell, frozenset[str]]:
-    """The cell for these clean, applicable settings, and which of them are not their defaults."""
+    """The cell for these clean, applicable settings, and which of them are not their defaults.
+
+    `method` is the one that they name.
+    """
     if "d" not in given:
         raise InputError("d is missing")
     settings = with_method(given)
     d = work_out("d", given["d"], k=given.get("k"))
     name, k = settings["method"], given.get("k")
-    method = methods.find(name, folder)
     for key in given.keys() & {"gamma", "steps", "eta"}:
         settings[key] = work_out(key, given[key], d=d, k=k)
     choose = Choices(settings | options.worked_out(given, method, d, k))
@@ -82,13 +84,13 @@ def make_cell(
     if task.k and not method.takes_sparsity:
         raise InputError(f"{name} has no sparse version, so it cannot take k")
     fields = {"oracle": name, **method.work_out(choose, task)}
-    learner = Learner(name, options=options.chosen(choose, method), folder=folder, **fields)
+    learner = Learner(name, options=options.chosen(choose, method), **fields)
     if userfiles.is_reference(learner.oracle):
         _try_oracle(task, learner)
 
     # On two-valued labels half of the neurons that guess their transform get the wrong sign, and
     # stall for even s*.
-    mixing = oracle_kind(learner.oracle, folder).mixing if "oracle" in method.settings else None
+    mixing = learner.oracle_kind.mixing
     stalls = mixing and mixing.signed and not task.k and task.s % 2 == 0 and task.spectrum.binary
     measurement = Measurement(
         success_level=choose("success_level", math.sqrt(0.5)),
@@ -101,7 +103,7 @@ def make_cell(
     )
     if not (measurement.search or measurement.n):
         raise InputError("search: false trains only the sizes under n, but n is missing")
-    cell = Cell(task, learner, measurement, seed)
+    cell = Cell(task, learner, measurement, seed, method)
     check_score(cell, width_given="neurons" in given)
     check_sampler(cell)
     return cell, frozenset(choose.changed)
@@ -110,7 +112,8 @@ def make_cell(
 def _task(choose: Choices, d: int, folder: Path) -> Task:
     given, noise = choose.given, choose("noise", 0.0)
     name, k, information = given.get("link", DEFAULT_LINK), given.get("k"), given.get("information")
-    analysed = spectrum(make_link(name, given.get("s"), noise, folder, information))
+    law = make_link(name, given.get("s"), noise, folder, information)
+    analysed = spectrum(law)
     if analysed.doubt:
         warnings.warn(f"link {name!r}: {analysed.doubt}", stacklevel=2)
     if k and k > d:
@@ -121,12 +124,12 @@ def _task(choose: Choices, d: int, folder: Path) -> Task:
             stacklevel=2,
         )
     prior = given.get("prior", "uniform") if k else None
-    return Task(name, analysed.generative, information, noise, d, k, prior, folder)
+    return Task(name, analysed.generative, information, noise, d, k, prior, law, folder)
 
 
 def _try_oracle(task: Task, learner: Learner) -> None:
     """Call a user's oracle once for each link, so that a mistake shows before any job starts."""
-    pair = (userfiles.function(learner.oracle, task.folder), task.make_link())
+    pair = (learner.oracle_kind, task.law)
     if pair in _tried_oracles:
         return
     y = oracle_kinds.typical_labels(task.spectrum, 1000)

@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,7 @@ FORMAT_VERSION = 3
 SPARSE_COLUMNS = ("support_found", "effective_sparsity")
 _KEY = b"singleindex"
 _NOTES = b"singleindex_runs"  # apart from the rows, which repeat exactly, as times do not
+_READS = b"singleindex_reads"
 _NO_NOTE = (math.nan, (), "")
 
 
@@ -59,11 +61,14 @@ def _arrow(values: Array) -> pa.Array:
     return pa.Array.from_buffers(kind, len(values), [None, pa.py_buffer(values)])
 
 
-def write_log(path: Path, cell: Cell, runs: Runs) -> None:
-    """The rows, and for each run its seconds, what it asked for, and where it diverged."""
+def write_log(path: Path, cell: Cell, runs: Runs, reads: Mapping[str, str] | None = None) -> None:
+    """The rows, and for each run its seconds, what it asked for, and where it diverged.
+
+    `reads` has a hash for each file that a user's code read.
+    """
     table = to_table(cell, runs)
     notes = [(run.seconds, sorted(run.asked), run.fault) for _, run in sorted(runs.items())]
-    metadata = table.schema.metadata | {_NOTES: json.dumps(notes)}
+    metadata = table.schema.metadata | {_NOTES: json.dumps(notes), _READS: json.dumps(reads or {})}
     write_table(path, table.replace_schema_metadata(metadata))
 
 
@@ -93,6 +98,15 @@ def open_log(path: Path) -> pa.Table:
 def header(table: pa.Table) -> dict[str, Any]:
     """`format_version` and `settings`."""
     return json.loads(table.schema.metadata[_KEY])
+
+
+def files_read(path: Path) -> dict[str, str]:
+    """A log's `reads`, from its footer alone. A damaged log has none: `open_log` reports it."""
+    try:
+        with path.open("rb") as file:
+            return json.loads(pq.read_schema(file).metadata[_READS])
+    except (OSError, ValueError, KeyError, TypeError, pa.ArrowException):
+        return {}
 
 
 def read_runs(path: Path, cell: Cell) -> Runs:

@@ -21,7 +21,7 @@ def train_runs(
         (generator(cell.stream(batch_size, run)), generator(cell.stream(batch_size, run, "method")))
         for run in numbers
     ]
-    return simulate(cell.task, cell.learner, batch_size, streams, tick)
+    return simulate(cell.method, cell.task, cell.learner, batch_size, streams, tick)
 
 
 def search_for(cell: Cell, known: Runs | None = None) -> Search:

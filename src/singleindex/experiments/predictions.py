@@ -9,7 +9,7 @@ from singleindex.errors import InputError
 from singleindex.experiments.cell import Cell
 from singleindex.methods.parts.anchored import MAX_CLOSED_FORM_DEGREE
 from singleindex.methods.parts.interface import Learner
-from singleindex.methods.parts.oracle_kinds import oracle_kind, typical_labels, typical_oracle
+from singleindex.methods.parts.oracle_kinds import typical_labels, typical_oracle
 from singleindex.model import rates
 from singleindex.model.spectrum import Spectrum
 from singleindex.theory import first_step
@@ -26,7 +26,7 @@ class NoTheory(InputError):
 
 def _oracle_only(learner: Learner) -> Learner:
     """Just the settings that make the oracle, so that a cache serves a whole series."""
-    bare = Learner(learner.method, learner.oracle, folder=learner.folder)
+    bare = Learner(learner.method, learner.oracle, oracle_kind=learner.oracle_kind)
     return replace(bare, degree=learner.degree, flip_sign=learner.flip_sign)
 
 
@@ -64,7 +64,7 @@ def gradient_transforms(cell: Cell) -> list[Transform]:
     learner = cell.learner
     if learner.degree is None:
         raise NoTheory("there is a theory only of ψ = T(y)·h_p(x), which has a closed form")
-    kind = oracle_kind(learner.oracle, cell.folder)
+    kind = learner.oracle_kind
     analyse = _transforms if kind.told else _transforms.__wrapped__  # a user's file may change
     mixture = analyse(_oracle_only(learner), cell.task.spectrum)
     if not any(transform.high_pass for transform in mixture):
@@ -75,7 +75,7 @@ def gradient_transforms(cell: Cell) -> list[Transform]:
 @lru_cache(maxsize=32)
 def _transforms(learner: Learner, spectrum: Spectrum) -> list[Transform]:
     assert learner.degree is not None
-    kind = oracle_kind(learner.oracle, learner.folder)
+    kind = learner.oracle_kind
     if kind.mixing:
         features = kind.mixing.transform(typical_labels(spectrum, kind.pilot))(spectrum.y)
         return Transform.mixture(features, kind.mixing.signed, learner.degree, spectrum)
@@ -147,5 +147,5 @@ def sparse_signal(cell: Cell) -> tuple[int, float]:
 
 def predicted_total(cell: Cell, batch_size: float) -> float:
     """A run's samples at that predicted size: T batches, or one if sparse, and pilot labels."""
-    pilot = oracle_kind(cell.learner.oracle, cell.folder).pilot
+    pilot = cell.learner.oracle_kind.pilot
     return batch_size * (1 if cell.task.k else cell.learner.steps) + pilot

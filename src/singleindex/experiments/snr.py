@@ -10,6 +10,7 @@ import pandas as pd
 from singleindex.experiments.defaults import make_cell
 from singleindex.experiments.predictions import transforms
 from singleindex.experiments.sweeps import Entry
+from singleindex.methods import network
 from singleindex.model.draws import generator
 from singleindex.simulation.snr import measure_snr
 from singleindex.theory.moments import moments, snr
@@ -37,7 +38,7 @@ def snr_table(entries: Sequence[Entry]) -> pd.DataFrame:
 
 def _rows(s: int, perturb: bool, seed: int) -> Iterator[dict[str, Any]]:
     for d in _DIMENSIONS + _FAR:
-        cell, _ = make_cell({"s": s, "d": d, "perturb": perturb}, seed)
+        cell, _ = make_cell({"s": s, "d": d, "perturb": perturb}, network.METHOD, seed)
         (transform,), gamma = transforms(cell), cell.learner.gamma
         row = {"s": s, "perturb": perturb, "d": d, "snr_theory": snr(transform, d, gamma)}
         at = moments(transform, d, gamma, np.array([d**-0.5]))

@@ -14,6 +14,7 @@ from singleindex.experiments.cell import Cell
 from singleindex.experiments.defaults import inapplicable, make_cell, with_method
 from singleindex.experiments.settings import OPTION, SEED, SETTINGS
 from singleindex.experiments.size_limits import check_limits
+from singleindex.model import userfiles
 from singleindex.model.userfiles import InMemory
 
 MAX_CELLS = 10_000
@@ -36,7 +37,8 @@ class Entry:
 
     def at(self, **values: Any) -> Cell:
         """The cell that the sweep would have at another d or k."""
-        return make_cell({**self.given, **values}, self.cell.seed, self.cell.folder)[0]
+        cell = self.cell
+        return make_cell({**self.given, **values}, cell.method, cell.seed, cell.folder)[0]
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -123,11 +125,12 @@ def expand(name: str, axes: Axes, seed: int, folder: Path, limits: bool = True) 
     for values in itertools.product(*axes.values()):
         pairs = zip(axes, values, strict=True)
         given = with_method({key: value for key, value in pairs if value is not None})
-        given = options.understood(given, methods.find(given["method"], folder))
-        reasons = inapplicable(given, folder)
+        method = methods.find(given["method"], folder)
+        given = options.understood(given, method)
+        reasons = inapplicable(given, method)
         unused |= reasons
         kept = {key: value for key, value in given.items() if key not in reasons}
-        cell, changed = make_cell(kept, seed, folder)
+        cell, changed = make_cell(kept, method, seed, folder)
         used |= {*kept, *(key for key in reasons if given[key] == cell.settings.get(key))}
         if limits:
             check_limits(cell)
@@ -144,6 +147,7 @@ def read_seed(typed: object) -> int:
 
 def sweep_of(typed: Mapping[str, object], name: str = "", limits: bool = True) -> list[Entry]:
     """The entries for settings as a command or a notebook gives them, `seed` among them."""
+    userfiles.forget()
     given = checked_keys(typed, ["seed", *SETTINGS])
     seed, axes = read_seed(given.pop("seed", None)), read_axes(given)
     if count_cells(axes) > MAX_CELLS:

@@ -174,7 +174,7 @@ class MessagePassing(Method):
         return gamp(z, y, told, uniform_on_sphere((count, problem.d), problem.rng))
 
     def briefing(self, task: Task) -> tuple[Any, ...]:
-        return (messages(task.make_link(), task.s),)
+        return (messages(task.law, task.s),)
 
     def told(self, learner: Learner) -> str:
         return LINK

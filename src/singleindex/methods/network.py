@@ -14,7 +14,6 @@ from singleindex.methods.parts.dense import Dense, train_dense
 from singleindex.methods.parts.gradient_method import GradientMethod
 from singleindex.methods.parts.gradients import Gradient
 from singleindex.methods.parts.interface import Estimates, Learner, Problem
-from singleindex.methods.parts.oracle_kinds import oracle_kind
 from singleindex.methods.parts.samplers import SAMPLERS
 from singleindex.model.arrays import Array
 from singleindex.model.spectrum import Spectrum
@@ -36,7 +35,7 @@ class Network(GradientMethod):
         return algorithm_for(problem.k).train(problem)
 
     def told(self, learner: Learner) -> str:
-        return oracle_kind(learner.oracle, learner.folder).told
+        return learner.oracle_kind.told
 
     def default_budget(self, task: Task, learner: Learner) -> int:
         small = task.d <= 64 and algorithm_for(task.k).projects and not learner.replicas

@@ -132,7 +132,7 @@ class OnlineSGD(Method):
     def cost(self, task: Task, learner: Learner, runs: int) -> Workload:
         s, strength, tails = signal_of(task.spectrum, raw_labels=True)
         batch = 4 * tails**2 * rough_dense_batch(s, task.d, False, tails) / strength
-        per_sample = 300 + 40_000 / runs + 15_000 * task.make_link().random
+        per_sample = 300 + 40_000 / runs + 15_000 * task.law.random
         return Workload(batch, per_sample if self.takes_shortcut(learner) else 2e4, 4e5, 0)
 
 

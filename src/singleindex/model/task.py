@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from singleindex.model.links import Link, make_link
+from singleindex.model.links import Link
 from singleindex.model.spectrum import Spectrum, spectrum
 
 
@@ -18,11 +18,9 @@ class Task:
     d: int
     k: int | None
     prior: str | None
+    law: Link = field(compare=False, repr=False)  # of the labels: what `link` and `noise` name
     folder: Path = field(default=Path(), compare=False)  # where a user's file is looked for
-
-    def make_link(self) -> Link:
-        return make_link(self.link, self.s, self.noise, self.folder, self.information)
 
     @property
     def spectrum(self) -> Spectrum:
-        return spectrum(self.make_link())
+        return spectrum(self.law)

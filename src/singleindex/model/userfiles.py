@@ -5,9 +5,11 @@ import importlib
 import inspect
 import runpy
 import sys
-from collections.abc import Callable, Iterator
+import sysconfig
+import time
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -18,10 +20,13 @@ from singleindex.errors import InputError, unknown
 Function = Callable[..., Any]
 
 _imported: set[str] = set()
-"""The modules that were imported from beside a user's file."""
+"""The user's modules that a file imported as it was loaded."""
+
+_loaded_at: dict[Path, int] = {}
+"""When each file was last loaded."""
 
 _appended: set[str] = set()
-"""The folders that were put on `sys.path` for that."""
+"""The folders that were put on `sys.path` for such imports."""
 
 
 class InMemory(str):
@@ -57,6 +62,27 @@ def function(reference: str, folder: Path) -> Function:
     if name not in functions:
         raise unknown(f"function in {path}:", name, functions)
     return functions[name]
+
+
+def forget() -> None:
+    """Load each file again when it is next named, as what it reads may have changed.
+
+    Its functions are then new objects, for which no cache has an answer.
+    """
+    _run.cache_clear()
+
+
+def is_users(path: str) -> bool:
+    """Whether an absolute path is outside this package, Python and what is installed in it."""
+    installed = "/site-packages/" in path or "/dist-packages/" in path
+    return not installed and not path.startswith(_not_users())
+
+
+@cache
+def _not_users() -> tuple[str, ...]:
+    python = [Path(sysconfig.get_path(name)) for name in ("stdlib", "platstdlib")]
+    folders = [*python, Path(__file__).parents[1]]
+    return tuple(f"{path}/" for folder in folders for path in (folder, folder.resolve()))
 
 
 def load(reference: str, folder: Path) -> tuple[Function, int]:
@@ -126,9 +152,9 @@ def _read(path: Path) -> bytes:
 
 @lru_cache
 def _run(path: Path, contents: tuple[bytes, ...]) -> dict[str, Function]:
-    """The file's functions. `contents` only keys the cache, so that an edit is seen."""
+    """The file's functions. `contents` keys the cache, so that an edit is seen."""
     try:
-        with _importing_from(path.parent):
+        with _importing_from(path, contents):
             names = runpy.run_path(str(path))
     except (Exception, SystemExit) as error:
         where = place_of(error) or path
@@ -137,15 +163,16 @@ def _run(path: Path, contents: tuple[bytes, ...]) -> dict[str, Function]:
 
 
 @contextmanager
-def _importing_from(folder: Path) -> Iterator[None]:
-    """Let the block import modules from `folder` afresh, ahead of installed ones, as a script does.
+def _importing_from(path: Path, contents: Iterable[bytes]) -> Iterator[None]:
+    """Let the block import modules from beside `path` afresh and first, as a script does.
 
     The folder then stays last on the path, for imports inside functions. No bytecode is written,
     as Python would take it for current after an edit within the same second.
     """
-    for name in _imported:
+    for name in _imported | _outdated(path, contents):
         sys.modules.pop(name, None)
     _imported.clear()
+    folder, _loaded_at[path] = path.parent, time.time_ns()
     sys.path[:] = [str(folder), *(entry for entry in sys.path if entry not in _appended)]
     importlib.invalidate_caches()
     before, was = set(sys.modules), sys.dont_write_bytecode
@@ -156,15 +183,44 @@ def _importing_from(folder: Path) -> Iterator[None]:
         sys.dont_write_bytecode = was
         new = set(sys.modules) - before
         _imported.update(name for name in new if any(module_files(folder, tuple(name.split(".")))))
+        _imported.update(_users_modules(new))
         sys.path.remove(str(folder))
         if str(folder) not in sys.path:
             sys.path.append(str(folder))
             _appended.add(str(folder))
 
 
+def _users_modules(names: Iterable[str]) -> dict[str, Path]:
+    """Those of these modules that are the user's Python files."""
+    # Not `getattr`, which would wake a module that loads lazily.
+    files = {name: inspect.getattr_static(sys.modules[name], "__file__", None) for name in names}
+    return {
+        name: Path(file)
+        for name, file in files.items()
+        if isinstance(file, str) and file.endswith(".py") and name != "__main__" and is_users(file)
+    }
+
+
+def _outdated(file: Path, contents: Iterable[bytes]) -> set[str]:
+    """The user's modules that a file's sources lead to, if one was edited since it was loaded.
+
+    Python keeps a module that a function imports only when it is called, or that a notebook has.
+    """
+    modules = _users_modules(list(sys.modules)) if file in _loaded_at else {}
+    reached: dict[str, Path] = {}
+    pending = list(contents)
+    for source in pending:
+        packages = {parts[0] for level, parts in imports(source) if not level}
+        for name, path in modules.items():
+            if name.partition(".")[0] in packages and name not in reached and path.is_file():
+                reached[name] = path
+                pending.append(_read(path))
+    edited = any(path.stat().st_mtime_ns > _loaded_at[file] for path in reached.values())
+    return set(reached) if edited else set()
+
+
 def place_of(error: BaseException) -> str | None:
     """The file and line of the innermost frame that is neither ours nor an installed package's."""
-    import sysconfig
     import traceback
 
     theirs = (*map(sysconfig.get_path, ("stdlib", "purelib")), str(Path(__file__).parents[1]))

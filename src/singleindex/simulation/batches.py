@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from singleindex.methods.parts.interface import Learner
-from singleindex.methods.parts.oracle_kinds import oracle_kind
 from singleindex.methods.parts.oracles import HermiteOracle, Oracle
 from singleindex.model.arrays import Array
 from singleindex.model.task import Task
@@ -35,7 +34,7 @@ def transforms_of(runs: Sequence[Batches]) -> list[list[Transform]]:
         rows = np.atleast_2d(oracle.transform(spectrum.y))
         return [Transform.of(row, oracle.degree, spectrum) for row in rows]
 
-    if oracle_kind(learner.oracle, learner.folder).mixing:
+    if learner.oracle_kind.mixing:
         return [analysed(run.oracle) for run in runs]
     return [analysed(runs[0].oracle)] * len(runs)
 

@@ -1,6 +1,5 @@
 """What a method yields or returns. Whatever goes wrong is told with its file and line."""
 
-import dis
 import inspect
 from collections.abc import Generator, Iterator
 from functools import partial
@@ -38,7 +37,7 @@ def estimates(
     except (Exception, SystemExit) as error:
         frame = getattr(result, "gi_frame", None)
         line = frame and f"{frame.f_code.co_filename}, line {frame.f_lineno}"
-        where = userfiles.place_of(error) or line or _return_line(method.function)
+        where = userfiles.place_of(error) or line or _definition(method.function)
         cause = error if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
         kind = type(error) if isinstance(error, TooLarge | Diverged) else InputError
         raise kind(f"{where}: method {learner.method} at n = {problem.n}: {cause}") from error
@@ -57,17 +56,10 @@ def _timed(steps: Iterator[Array], busy: Stopwatch) -> Generator[Array, None, No
         yield value
 
 
-def _return_line(function: Any) -> str:
-    """Where a function returns or, if it can in several places, where it starts."""
+def _definition(function: Any) -> str:
+    """Where a function, or a callable object's class, is defined."""
     while isinstance(function, partial):
         function = function.func
     function = inspect.unwrap(function)
     code = getattr(function, "__code__", None) or getattr(type(function).__call__, "__code__", None)
-    if code is None:
-        return repr(function)
-    lines = {
-        step.positions.lineno
-        for step in dis.get_instructions(code)
-        if step.opname.startswith("RETURN_") and step.positions
-    }
-    return f"{code.co_filename}, line {lines.pop() if len(lines) == 1 else code.co_firstlineno}"
+    return f"{code.co_filename}, line {code.co_firstlineno}" if code else repr(function)

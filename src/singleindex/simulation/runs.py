@@ -6,7 +6,6 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from singleindex import methods
 from singleindex.errors import Diverged, InputError
 from singleindex.methods.parts.interface import GRADIENT, Learner, Method, Shortcut, Together
 from singleindex.methods.parts.samplers import SAMPLERS
@@ -29,6 +28,7 @@ _TOGETHER = 2**16  # numbers in an array that several runs share, so that it sta
 
 
 def simulate(
+    method: Method,
     task: Task,
     learner: Learner,
     batch_size: int,
@@ -36,7 +36,6 @@ def simulate(
     tick: Tick = lambda: None,
 ) -> list[Run]:
     """One run for each pair of streams."""
-    method = methods.find(learner.method, learner.folder)
     with threadpool_limits(1):  # a threaded BLAS sums in another order
         if method.shortcut and method.takes_shortcut(learner):
             return _by_shortcut(method.shortcut, task, batch_size, streams)
@@ -107,7 +106,7 @@ def _by_shortcut(
 ) -> list[Run]:
     busy, rngs = Stopwatch(), [rng for rng, _ in streams]
     with busy:
-        paths = shortcut(task.make_link(), task.spectrum, task.d, batch_size, rngs)
+        paths = shortcut(task.law, task.spectrum, task.d, batch_size, rngs)
     if not np.isfinite(paths).all():
         raise InputError("the link gave a value that is not finite")
     samples, seconds = np.array([0, batch_size]), busy.seconds / len(paths)

@@ -46,7 +46,7 @@ class Simulator:
             signal = sparse_signal(task.d, task.k, task.prior, rng)
         else:
             signal = uniform_on_sphere((task.d,), rng)
-        self.teacher = Teacher(signal, task.make_link(), rng)
+        self.teacher = Teacher(signal, task.law, rng)
         self.handed_out = 0
         self.asked: set[str] = set()
         self.drawing = Stopwatch()

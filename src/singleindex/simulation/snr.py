@@ -20,7 +20,7 @@ def measure_snr(
 
     z is drawn as x along θ, u along the rest of θ*, and the squared length of what is left.
     """
-    d, link, m = task.d, task.make_link(), task.d**-0.5
+    d, link, m = task.d, task.law, task.d**-0.5
     perturbation = Dense().perturbation(learner, typical_oracle(learner, task.spectrum), d)
     assert isinstance(perturbation, Unperturbed | ClosedForm)
     sums = np.zeros(3)

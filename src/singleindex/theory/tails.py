@@ -1,7 +1,8 @@
-"""How small a batch can stand in for a large one, judged by the tails of ψ = T(y) h_p(x) [ours].
+"""How near to Gaussian a batch's gradient is, judged by the tails of ψ = T(y) h_p(x) [ours].
 
-The mean of n₀ values with kurtosis κ has an excess kurtosis near κ/n₀, and the scaled sampler keeps
-that at every n. At a random start T and the activation are nearly independent, so κ is a product.
+The mean of n values with kurtosis κ has an excess kurtosis near κ/n. The predicted n* takes that
+for 0, and the scaled sampler keeps that of its small batch n₀ at every n. At a random start T and
+the activation are nearly independent, so κ is a product.
 """
 
 import math
@@ -17,6 +18,9 @@ from singleindex.model.smoothing import SmoothedHermite
 from singleindex.model.task import Task
 from singleindex.theory.moments import chi_square_rule
 
+GAUSSIAN_EXCESS = 0.5
+"""Past this κ/n, at the predicted n*, the measured n* is often a third or more away from it."""
+
 _EXCESS = 0.25
 _FEWEST, _MOST = 400, 20_000
 _HEAVY_LABELS = 10  # past this kurtosis, single large labels help a neuron to escape
@@ -26,6 +30,10 @@ _HEAVY_LABELS = 10  # past this kurtosis, single large labels help a neuron to e
 class Tails:
     of_labels: float
     of_activation: float
+
+    def excess(self, batch_size: float) -> float:
+        """κ/n."""
+        return self.of_labels * self.of_activation / batch_size
 
     @property
     def _wanted(self) -> float:

@@ -34,7 +34,7 @@ def cost(cell: Cell) -> Cost:
 
     rows = (sizes + 6) * measurement.runs * (min(learner.steps, KEPT_STEPS) + 1) * learner.neurons
     chunks = 12 * task.d * 1024 if SAMPLERS[learner.sampler].whole else 0
-    link = task.make_link()
+    link = task.law
     base = 350 if link.random and not link.branches else 170  # its spectrum is sampled
     megabytes = base + (work.memory + 80 * rows + min(chunks, 6e7)) / 1e6
     return Cost(START_SECONDS + nanoseconds / 1e9, megabytes, samples)

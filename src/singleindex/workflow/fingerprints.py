@@ -80,7 +80,7 @@ def _missing(name: str) -> InputError:
 
 
 def log_key(cell: Cell) -> str:
-    """The name of a cell's log. It changes with the cell's settings and the code that it runs."""
+    """What the name of a cell's log starts with. It changes with its settings and its code."""
     method = cell.learner.method
     roots = [*_TRAINING, *([] if userfiles.is_reference(method) else [f"methods/{method}.py"])]
     theirs = [

@@ -13,7 +13,8 @@ from singleindex.errors import InputError
 from singleindex.experiments.config import Config
 from singleindex.plots import catalogue
 from singleindex.workflow.cost import cost
-from singleindex.workflow.fingerprints import code, log_key
+from singleindex.workflow.dependencies import log_names
+from singleindex.workflow.fingerprints import code
 from singleindex.workflow.schedule import Figure, Schedule, Size, log_path, request
 from singleindex.workflow.training import source_bytes
 
@@ -35,7 +36,8 @@ class Plan:
 
     def __init__(self, config: Config) -> None:
         self._all_entries = config.entries
-        keyed = [(log_key(entry.cell), entry) for entry in config.entries]
+        names = log_names([entry.cell for entry in config.entries], config.depends_on)
+        keyed = list(zip(names, config.entries, strict=True))
         cells = {key: entry.cell for key, entry in keyed}
         costs = {key: cost(cell) for key, cell in cells.items()}
         limit = config.max_cell_seconds or math.inf

@@ -10,7 +10,8 @@ from singleindex.errors import InputError
 from singleindex.methods.parts import oracle_kinds
 from singleindex.methods.parts.algorithms import Algorithm, algorithm_for
 from singleindex.methods.parts.interface import FRESH, Choices, Learner, Method, Workload
-from singleindex.methods.parts.oracle_kinds import OracleKind, oracle_kind
+from singleindex.methods.parts.oracle_kinds import oracle_kind
+from singleindex.methods.parts.oracle_recipe import OracleKind
 from singleindex.methods.parts.samplers import EXPLICIT, PROJECTED, SAMPLERS
 from singleindex.model import rates
 from singleindex.model.hermite import MAX_DEGREE
@@ -43,6 +44,7 @@ class GradientMethod(Method):
                 algorithm.check_replicas()
         fields = {
             "oracle": oracle,
+            "oracle_kind": kind,
             "perturb": perturb,
             "neurons": choose("neurons", algorithm.neurons(d)),
             "steps": choose("steps", algorithm.steps(d)),
@@ -115,7 +117,7 @@ def _sampler(choose: Choices, d: int, algorithm: Algorithm, learner: Learner) ->
 
 def _rough_batch(task: Task, learner: Learner) -> float:
     """n* within a factor of a few, fast enough for thousands of cells."""
-    kind = oracle_kind(learner.oracle, learner.folder)
+    kind = learner.oracle_kind
     s, strength, tails = signal_of(task.spectrum, kind.correlational)
     guesses = (kind.mixing and not task.spectrum.binary) or not kind.exponent
     strength /= (4 if learner.flip_sign else 1) * (10 if guesses else 1)

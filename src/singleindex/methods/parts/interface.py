@@ -3,11 +3,11 @@
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
 
+from singleindex.methods.parts.oracle_recipe import NO_ORACLE, OracleKind
 from singleindex.methods.parts.samplers import EXPLICIT, SAMPLERS
 from singleindex.model.arrays import Array
 from singleindex.model.links import Link
@@ -61,7 +61,7 @@ class Problem:
     @property
     def link(self) -> Callable[[Array], Array]:
         """From values of ⟨θ*, z⟩ to labels, before any Gaussian `noise`."""
-        link = self._tell(LINK).make_link()
+        link = self._tell(LINK).law
         return lambda x: link.before_noise(np.ravel(x), self.rng).reshape(np.shape(x))
 
     @property
@@ -89,7 +89,7 @@ class Learner:
     degree: int | None = None
     flip_sign: bool = False
     options: tuple[tuple[str, Any], ...] = ()
-    folder: Path = field(default=Path(), compare=False)  # where users' files are looked for
+    oracle_kind: OracleKind = field(default=NO_ORACLE, compare=False, repr=False)  # `oracle` itself
 
     @property
     def reuses_batch(self) -> bool:

@@ -1,7 +1,7 @@
 """The oracles that a user can name: how each is built, and what it is told."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache
 from operator import attrgetter
 from pathlib import Path
@@ -10,42 +10,13 @@ import numpy as np
 
 from singleindex.methods.parts import blind, oracles
 from singleindex.methods.parts.interface import EXPONENT, LINK, Learner
+from singleindex.methods.parts.oracle_recipe import Briefing, OracleKind
 from singleindex.methods.parts.oracles import GeneralOracle, HermiteOracle, Oracle
 from singleindex.model import userfiles
 from singleindex.model.arrays import Array
 from singleindex.model.spectrum import Spectrum
 
 DEFAULT = "modified_loss"
-
-
-@dataclass(frozen=True)
-class Briefing:
-    """What an oracle can be built from. `labels(count)` draws labels alone."""
-
-    spectrum: Spectrum
-    degree: int
-    neurons: int
-    labels: Callable[[int], Array]
-    rng: np.random.Generator
-
-
-@dataclass(frozen=True)
-class OracleKind:
-    label: str
-    told: str
-    build: Callable[[Briefing], Oracle]
-    exponent: Callable[[Spectrum], int | None] | None = attrgetter("generative")
-    """p + 1 by default, in ψ = T(y) h_p(x). None if ψ is not of that form."""
-    perturbed: bool = True  # by default
-    mixing: blind.Mixing | None = None
-    """How T is drawn for each run from pilot labels, if it is."""
-    correlational: bool = False
-    """Whether ψ is linear in y, so that the CSQ bound applies."""
-
-    @property
-    def pilot(self) -> int:
-        """How many labels it looks at before training."""
-        return blind.PILOT_LABELS if self.mixing else 0
 
 
 def _blind(label: str, mixing: blind.Mixing) -> OracleKind:
@@ -99,7 +70,12 @@ def oracle_kind(name: str, folder: Path = Path()) -> OracleKind:
     """A built-in oracle, or a user's T(y) or ψ(y, x)."""
     if not userfiles.is_reference(name):
         return KINDS[name]
-    function, arguments = userfiles.load(name, folder)
+    return _own(name, *userfiles.load(name, folder))
+
+
+@lru_cache
+def _own(name: str, function: userfiles.Function, arguments: int) -> OracleKind:
+    """Cached, so that the cells of a sweep share what is worked out from it."""
     if arguments == 2:
         return OracleKind(name, "", lambda brief: _general(function, brief.spectrum), exponent=None)
 
@@ -121,7 +97,7 @@ def make_oracle(
 ) -> Oracle:
     """The learner's oracle, for that many neurons."""
     brief = Briefing(spectrum, learner.degree or 0, neurons, labels, rng)
-    oracle = oracle_kind(learner.oracle, learner.folder).build(brief)
+    oracle = learner.oracle_kind.build(brief)
     if isinstance(oracle, HermiteOracle):
         oracle = replace(oracle, degree=brief.degree)
     return oracle.negated() if learner.flip_sign else oracle

@@ -18,7 +18,6 @@ from singleindex.methods.parts.interface import (
     Problem,
     Workload,
 )
-from singleindex.methods.parts.oracle_kinds import oracle_kind
 from singleindex.methods.parts.samplers import EXPLICIT
 from singleindex.model.task import Task
 
@@ -60,7 +59,7 @@ class OwnMethod(GradientMethod):
     def as_run(self, learner: Learner, asked: frozenset[str]) -> dict[str, Any]:
         """It was told the most that it asked for. A user's oracle may know anything."""
         if GRADIENT in asked:
-            asked |= {oracle_kind(learner.oracle, learner.folder).told}
+            asked |= {learner.oracle_kind.told}
         told = next((fact for fact in (LINK, "", EXPONENT) if fact in asked), NEITHER)
         return {"told": told} | ({} if GRADIENT in asked else _NO_ORACLE)
 
