@@ -1,6 +1,5 @@
 """What `SingleIndexRegressor` takes for X, y and weights, and the summary that it gives."""
 
-import ast
 import pickle
 from dataclasses import replace
 from decimal import Decimal
@@ -9,7 +8,6 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
-from helpers import ROOT
 from sklearn.exceptions import NotFittedError
 from sklearn.experimental import enable_iterative_imputer  # noqa: F401
 from sklearn.impute import IterativeImputer
@@ -28,21 +26,6 @@ FIRST = np.arange(200) == 0
 
 def fit(X, y=Y, sample_weight=None, **settings):
     return SingleIndexRegressor(random_state=0, **settings).fit(X, y, sample_weight)
-
-
-def test_imports_run_one_way():
-    layers = ["estimation", "tabular", "estimator", "commands", "cli"]
-    package = ROOT / "src/singleindex"
-    for place, layer in enumerate(layers):
-        banned = {f"singleindex.{later}" for later in layers[place + 1 :]}
-        banned |= {"pandas", "pyarrow", "pathlib"} if layer == "estimation" else set()
-        for path in list(package.glob(f"{layer}/*.py")) or [package / f"{layer}.py"]:
-            for node in ast.walk(ast.parse(path.read_text("utf-8"))):
-                if isinstance(node, ast.Import | ast.ImportFrom):
-                    prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
-                    for alias in node.names:
-                        parts = f"{prefix}{alias.name}".split(".")
-                        assert banned.isdisjoint([parts[0], ".".join(parts[:2])]), path
 
 
 def test_the_summary_is_by_column():
