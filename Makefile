@@ -1,11 +1,12 @@
 PYTHON ?= python3
-CORES ?= all
+# Left empty, it is what your Snakemake profile sets, or else all.
+CORES ?=
 HEADLINE_SECONDS := 10
 VENV := .venv
 BIN := $(VENV)/bin
 SLURM_VENV := .venv-slurm
 JOB = exec $(BIN)/python -m singleindex.workflow $$PPID
-SNAKEMAKE = $(BIN)/snakemake --cores $(CORES)
+SNAKEMAKE = $(BIN)/snakemake $(if $(CORES),--cores $(CORES))
 DRAW = $(JOB) reporting figure $(1) results/$(2)/thresholds.csv
 MAP_TABLES := thresholds series slopes curves timings message_passing claims comparisons contours
 
@@ -24,9 +25,11 @@ paper-check: $(VENV)/ready
 	$(SNAKEMAKE) results/thresholds.csv --configfile workflow/configs/checks.yaml --directory build/checks
 	$(JOB) reporting paper_checks build/checks/results/thresholds.csv
 
-# The README's figure, from its cheaper cells. `make reproduce` reuses them.
+# The README's figure, from its cheaper cells, in build/. It shares its logs with `make reproduce`.
 headline: $(VENV)/ready
-	$(SNAKEMAKE) figures/ladder.pdf --config max_cell_seconds=$(HEADLINE_SECONDS)
+	mkdir -p results/logs build/headline/results
+	ln -sfn ../../../results/logs build/headline/results/logs
+	$(SNAKEMAKE) figures/ladder.pdf --directory build/headline --config max_cell_seconds=$(HEADLINE_SECONDS)
 
 # `make reproduce` leaves the tables and figures of these alone.
 compare: peers map

@@ -77,7 +77,9 @@ def wait_until(condition, seconds=100):
 
 
 def tables(folder):
-    texts = {path.name: path.read_text() for path in folder.glob("results/*.csv")}
+    """Those that repeat byte for byte, as times do not."""
+    paths = [path for path in folder.glob("results/*.csv") if path.name != "timings.csv"]
+    texts = {path.name: path.read_text() for path in paths}
     assert texts
     return texts
 

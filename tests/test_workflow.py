@@ -169,8 +169,7 @@ def test_examples_in_an_awkward_place_with_awkward_names(tmp_path):
     shutil.rmtree(project / "figures")
     shutil.rmtree(project / ".snakemake")
     (project / "matplotlibrc").unlink()
-    make = ["make", "--file", ROOT / "Makefile", "--old-file", ".venv/ready", "figures"]
-    run([*make, f"BIN={Path(sys.executable).parent}"], cwd=project)
+    make(project, "figures")
     assert {path: path.read_bytes() for path in project.glob("figures/*")} == drawn
 
 
@@ -223,6 +222,73 @@ def test_a_project_made_by_the_first_release_runs_and_can_be_renewed(tmp_path):
     init(tmp_path)
     assert (tmp_path / "examples/links.py").read_text() == "edited"
     assert (tmp_path / "examples/oracles.py").exists()
+
+
+def test_a_project_copied_from_the_last_release_runs_by_its_own_rules(tmp_path):
+    project = shutil.copytree(ROOT / "tests/released", tmp_path / "project")
+    (project / "config.yaml").write_text(
+        """job_minutes: 0.01
+sweeps:
+  - {name: dense, s: 2, d: 20, runs: 2}
+  - {name: across, s: 2, k: [3, 8], d: 20, prior: flat, eta: inf, steps: 2, runs: 1}"""
+    )
+    output = run([sys.executable, "-m", "snakemake", "--cores", "1"], cwd=project)
+    assert "rule part:" in output
+    assert "warning: not drawing paradigm" in output
+    assert len(read_table(project / THRESHOLDS)) == 3
+    assert (project / "results/summary.md").exists()
+    assert (project / "figures/trajectories.pdf").exists()
+
+
+def make(folder, *arguments, **options):
+    command = ["make", "--file", ROOT / "Makefile", "--old-file", ".venv/ready", *arguments]
+    return run([*command, f"BIN={Path(sys.executable).parent}"], cwd=folder, **options)
+
+
+def test_the_headline_leaves_committed_files_alone_and_shares_its_logs(tmp_path):
+    init(tmp_path)
+    (tmp_path / "config.yaml").write_text(
+        "sweeps: [{name: a, link: gap, s: 2, information: 3, d: [20, 28], runs: 2}]"
+    )
+    (tmp_path / "mine").mkdir()
+    (tmp_path / "mine/config.yaml").write_text("cores: 1")
+    output = make(tmp_path, "headline", env={"SNAKEMAKE_PROFILE": str(tmp_path / "mine")})
+    assert "Provided cores: 1 " in output
+    assert (tmp_path / "build/headline/figures/ladder.png").exists()
+    assert not (tmp_path / "figures").exists()
+    assert [path.name for path in tmp_path.glob("results/*")] == ["logs"]
+    jobs = planned_jobs(run([sys.executable, "-m", "snakemake", "--dry-run"], cwd=tmp_path))
+    assert (jobs["cell"], jobs["tables"]) == (0, 1)
+
+
+def test_make_passes_cores_only_if_it_is_given_them():
+    assert "--cores" not in make(ROOT, "--dry-run", "reproduce", env={"CORES": "", "MAKEFLAGS": ""})
+    assert "--cores 3" in make(ROOT, "--dry-run", "reproduce", "CORES=3")
+
+
+@pytest.mark.parametrize(
+    ("profile", "flags", "cores"),
+    [
+        ("cores: 1", "", "all"),
+        ("retries: 1", "--profile mine", "all"),
+        ("cores: 77", "--profile mine", 77),
+        ("cores: 77", "--profile mine --profile profiles/default", 77),
+        ("cores: 77", "--profile mine --cores 5", 5),
+        ("jobs: 77", "--profile mine", None),  # Snakemake then takes jobs for cores
+        ("", "-j1", None),
+        ("{jobs: 77, executor: touch}", "--profile mine", "all"),  # as on a cluster
+    ],
+)
+def test_a_users_choice_of_cores_wins(tmp_path, monkeypatch, profile, flags, cores):
+    from snakemake.cli import parse_args, parse_cores
+
+    init(tmp_path)
+    (tmp_path / "mine").mkdir()
+    (tmp_path / "mine/config.yaml").write_text(profile)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("SNAKEMAKE_PROFILE", raising=False)
+    monkeypatch.setattr(sys, "argv", ["snakemake", *flags.split()])
+    assert parse_args(flags.split())[1].cores == (cores and parse_cores(cores))
 
 
 def test_slurm_script_leaves_another_set_up_alone(tmp_path):

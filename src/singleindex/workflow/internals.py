@@ -1,11 +1,43 @@
 """All that we need from Snakemake and it has no public hook for. Each has a test."""
 
+import argparse
 import asyncio
+import os
 import subprocess
 from pathlib import Path
 from typing import Any
 
 from singleindex.errors import InputError
+
+
+def default_cores() -> str | None:
+    """`all` for the default profile, or None if the user has chosen a number.
+
+    Snakemake puts a workflow's profile over the user's, and `cores` over its local alias `jobs`.
+    """
+    parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
+    parser.add_argument("--profile", action="append")
+    parser.add_argument("--jobs", "-j", nargs="?")
+    parser.add_argument("--executor", "-e", nargs="?")
+    flags = vars(parser.parse_known_args()[0])
+    chosen: dict[str, Any] = {}
+    for name in flags["profile"] or [os.environ.get("SNAKEMAKE_PROFILE", "none")]:
+        chosen |= _profile(name)
+    chosen |= {key: value for key, value in flags.items() if value}
+    local = chosen.get("executor", "local") == "local"
+    return None if "cores" in chosen or ("jobs" in chosen and local) else "all"
+
+
+def _profile(name: str) -> dict[str, Any]:
+    """Its settings. The default profile may be named too, and is not read again."""
+    from snakemake.cli import get_profile_dir  # type: ignore[import-untyped]
+    from snakemake.profiles import ProfileConfigFileParser  # type: ignore[import-untyped]
+
+    entry = None if name == "none" else get_profile_dir(name)
+    if entry is None or default_cores.__name__.encode() in Path(entry[1]).read_bytes():
+        return {}
+    with Path(entry[1]).open() as file:
+        return dict(ProfileConfigFileParser().parse(file))
 
 
 def config_files(workflow: Any) -> list[Path]:

@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import time
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -20,6 +21,9 @@ _SCHEDULE = "SINGLEINDEX_SCHEDULE"  # how the Snakemake processes that a run sta
 _TRAINING = ("cell", "bracket", "part")
 _OF_A_FIGURE = ("paper_table", "paper_variants")  # tables that need only a figure's cells
 _OTHER_JOB_SECONDS = 3
+_RENEW = (
+    "To renew the project, move Snakefile, workflow/ and profiles/ away, then: singleindex init ."
+)
 _STOPPED = "Stopped. The same command goes on from the cells that were finished."
 
 
@@ -37,7 +41,7 @@ def start(workflow: Any) -> None:
     """What the Snakefile of a project made by the first release calls. Ours takes its place."""
     ending.say(
         "warning: this project's Snakefile is from an earlier singleindex, so the package's is "
-        "used. To renew it, move Snakefile, workflow/ and profiles/ away, then: singleindex init ."
+        f"used. {_RENEW}"
     )
     given = sys.argv[1:]
     end = given.index("--") if "--" in given else len(given)
@@ -71,10 +75,22 @@ class Session:
         # The files are read again here, as Snakemake's reader lets duplicate keys pass.
         with _one_line_errors(), plain_warnings():
             self._plan = Plan(read_config(_config_paths(workflow), internals.overrides(workflow)))
-            self.schedule = self._plan.schedule(Path(workflow.basedir, "workflow/captions"))
+            captions = Path(workflow.basedir, "workflow/captions")
+            self._leave_out_newer_figures(captions)
+            self.schedule = self._plan.schedule(captions)
             os.environ[_SCHEDULE] = self.schedule.save()
         if sys.stderr.isatty() and not internals.wants_listings(workflow):
             self._progress = Progress()
+
+    def _leave_out_newer_figures(self, captions: Path) -> None:
+        """A project copied from an earlier release has no captions for the figures added since."""
+        figures = self._plan.figures
+        if newer := [name for name in figures if not (captions / f"{name}.rst").exists()]:
+            warnings.warn(
+                f"not drawing {', '.join(newer)}: this project has no caption for that. {_RENEW}",
+                stacklevel=2,
+            )
+            self._plan.figures = {name: figures[name] for name in figures if name not in newer}
 
     def tables_for(self, figure: str) -> str:
         """The folder of tables to draw from. A figure asked for alone has tables of its own."""
