@@ -13,8 +13,8 @@ Estimate = tuple[float, float, float]
 
 UNKNOWN: Estimate = (math.nan, math.nan, math.nan)
 
-JUDGED = 3
-"""A rate is judged on this many of its series' largest sizes."""
+BATCH = ("n_star", "n_low", "n_high")
+TOTAL = ("total_samples", "total_low", "total_high")
 
 
 def slope(sizes: Sequence[float], logs: Array) -> Array:
@@ -28,28 +28,37 @@ def _combine(weights: Array, estimates: Array) -> Estimate:
 
     The distances to the ends add in squares, each on the side to which it moves the sum.
     """
-    value, low, high = np.log(np.asarray(estimates, dtype=float)).T
+    with np.errstate(divide="ignore"):  # an upper bound's interval starts at 0
+        value, low, high = np.log(np.asarray(estimates, dtype=float)).T
     moves = weights * np.array([low - value, high - value])
     down, up = np.linalg.norm(moves.min(axis=0)), np.linalg.norm(moves.max(axis=0))
     total = float(weights @ value)
     return total, float(total - down), float(total + up)
 
 
-def fitted_slope(
-    cells: pd.DataFrame, axis: str, columns: Sequence[str] = ("n_star", "n_low", "n_high")
-) -> Estimate:
+def with_bounds(cells: pd.DataFrame, columns: Sequence[str] = BATCH) -> pd.DataFrame:
+    """A cell that has only a bound takes it as its value, in an interval that is open beyond it."""
+    value, low, high = (cells[name].to_numpy(float) for name in columns)
+    over, under = (np.isnan(value) & ~np.isnan(end) for end in (low, high))
+    value = np.select([over, under], [low, high], value)
+    filled = value, np.where(under, 0, low), np.where(over, math.inf, high)
+    return cells.assign(**dict(zip(columns, filled, strict=True)))
+
+
+def fitted_slope(cells: pd.DataFrame, axis: str, columns: Sequence[str] = BATCH) -> Estimate:
     """The slope of a measurement along an axis, over the cells that have one."""
-    cells = cells[cells[columns[0]].notna()]
-    if len(cells) < 2:
+    estimates = np.column_stack([cells[name].to_numpy(float) for name in columns])
+    known = ~np.isnan(estimates[:, 0])
+    if known.sum() < 2:
         return UNKNOWN
-    weights = slope(cells[axis].tolist(), np.eye(len(cells)))
-    return _combine(weights, cells[list(columns)].to_numpy())
+    weights = slope(cells[axis].to_numpy(float)[known].tolist(), np.eye(known.sum()))
+    return _combine(weights, estimates[known])
 
 
 def ratio(top: pd.Series, bottom: pd.Series) -> Estimate:
     """Of two cells' total samples."""
     if top["cell"] == bottom["cell"]:
         return 1.0, 1.0, 1.0
-    totals = [cell[["total_samples", "total_low", "total_high"]] for cell in (top, bottom)]
+    totals = [cell[list(TOTAL)] for cell in (top, bottom)]
     value, low, high = np.exp(_combine(np.array([1, -1]), np.array(totals)))
     return value, low, high

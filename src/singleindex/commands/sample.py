@@ -40,7 +40,7 @@ class Sample:
 
 
 def read_sample(request: Request) -> Sample:
-    table = read_table(request.data, request.target, request.encoding)
+    table = read_table(request.data, request.target, request.encoding, request.decimal_mark)
     names = Names(table.names)
     target = names.one(request.target)
     weights = names.one(request.weights) if request.weights else None
@@ -74,19 +74,19 @@ def read_sample(request: Request) -> Sample:
 
     by_default = set() if request.columns else set(chosen)
     notes += suspects.doubts(everything.select_dtypes(float), by_default)
-    notes += _codings(data, frame)
+    notes += _codings(data, frame, {*categorical, *table.categorical})
     rows = Rows(table, _with_known_levels(everything[chosen].dropna(), data.design))
     return Sample(rows, target, frame, data, len(table.cells) - len(frame), notes)
 
 
 def read_new_rows(path: Path, design: Design, request: Request) -> Rows:
     """Each column is read as the fit read it. The target need not be there."""
-    table = read_table(path, design.columns[0], request.encoding)
+    table = read_table(path, design.columns[0], request.encoding, request.decimal_mark)
     names, cells, columns = Names(table.names), Cells(table, request.decimal_mark), {}
     try:
         for place, name in enumerate(design.columns):
             if place in design.levels:
-                columns[name] = cells.categories(names.one(name))
+                columns[name] = cells.categories(names.one(name), design.levels[place])
             else:
                 columns[name] = cells.numbers(names.one(name), "the fit had numbers there")
         usable = pd.DataFrame(columns).dropna()
@@ -101,6 +101,8 @@ def read_new_rows(path: Path, design: Design, request: Request) -> Rows:
 def _complete_rows(everything: pd.DataFrame, weights: str | None, notes: list[str]) -> pd.DataFrame:
     complete, total = everything.dropna(), len(everything)
     if dropped := total - len(complete):
+        for name in everything.columns[everything.isna().all()]:
+            raise InputError(f"column {name!r} has no values; fill it in, or leave it out")
         where = f"missing or infinite values (most in column {everything.isna().sum().idxmax()!r})"
         if len(complete) < checks.MIN_ROWS:
             raise InputError(
@@ -123,10 +125,10 @@ def _with_known_levels(frame: pd.DataFrame, design: Design) -> pd.DataFrame:
     return frame
 
 
-def _codings(data: Observations, frame: pd.DataFrame) -> Iterator[str]:
+def _codings(data: Observations, frame: pd.DataFrame, declared: set[str]) -> Iterator[str]:
     for name, baseline in data.design.baselines.items():
         yield f"column {name!r} holds categories, and its baseline is {baseline!r}"
-        yield from suspects.odd_levels(frame[name])
+        yield from suspects.odd_levels(frame[name], name in declared)
     if classes := data.classes:
         yield f"{classes[0]!r} counts as 0, and {classes[1]!r} as 1"
     if data.weights is not None and checks.are_counts(data.weights):
