@@ -12,7 +12,7 @@ from singleindex.errors import InputError, TooLarge
 from singleindex.methods.parts.algorithms import Algorithm, algorithm_for
 from singleindex.methods.parts.gradients import Gradient, Sampler
 from singleindex.methods.parts.interface import GRADIENT, Learner, Problem
-from singleindex.methods.parts.oracle_kinds import make_oracle, oracle_kind
+from singleindex.methods.parts.oracle_kinds import make_oracle
 from singleindex.methods.parts.oracles import Oracle
 from singleindex.methods.parts.samplers import MAX_SAMPLED_NUMBERS, PROJECTED, SAMPLERS, SCALED
 from singleindex.model.arrays import Array, uniform_on_sphere
@@ -47,7 +47,7 @@ class Simulator:
             signal = sparse_signal(task.d, task.k, task.prior, rng)
         else:
             signal = uniform_on_sphere((task.d,), rng)
-        self.teacher = Teacher(signal, task.make_link(), rng)
+        self.teacher = Teacher(signal, task.law, rng)
         self.handed_out = 0
         self.asked: set[str] = set()
         self.drawing = Stopwatch()
@@ -100,7 +100,7 @@ class Simulator:
 
     def batches(self, neurons: int) -> Batches:
         task, learner = self._task, self._learner
-        mixing = oracle_kind(learner.oracle, learner.folder).mixing
+        mixing = learner.oracle_kind.mixing
         width = neurons if mixing and mixing.signed else 0
         if width not in self._oracles:
             self._oracles[width] = make_oracle(
