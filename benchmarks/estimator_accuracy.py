@@ -5,7 +5,7 @@ python benchmarks/estimator_accuracy.py [--only links|noise|tables|survey]
 
 import argparse
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -175,12 +175,15 @@ def row(*cells: object, rule: bool = False) -> None:
     print(f"\n{line}\n{'| --- ' * len(cells)}|" if rule else line, flush=True)
 
 
+def run_parts(description: str, *parts: Callable[[], None]) -> None:
+    """Each part in turn, or those that `--only` names, on one thread."""
+    named = {part.__name__: part for part in parts}
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--only", nargs="+", choices=named, default=list(named))
+    with threadpool_limits(1), warnings.catch_warnings(action="ignore", category=UserWarning):
+        for name in parser.parse_args().only:
+            named[name]()
+
+
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (links, noise, tables, survey)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", choices=parts)
-    only = parser.parse_args().only
-    with threadpool_limits(1), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "found nothing")
-        for name in [only] if only else parts:
-            parts[name]()
+    run_parts(__doc__, links, noise, tables, survey)

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from singleindex.estimation import splines
-from singleindex.estimation.columns import Standardized
-from singleindex.estimation.learners import Dense
+from singleindex.estimation.standardizing import Standardized
+from singleindex.estimation.spaces import Dense
 from singleindex.estimation.polish import residuals_at
 from singleindex.estimation.significance import agreement
 

@@ -19,10 +19,10 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from singleindex.errors import InputError
 from singleindex.estimation import checks
-from singleindex.estimation.columns import blocks
 from singleindex.estimation.inference import infer
 from singleindex.estimation.procedure import estimate
 from singleindex.estimation.significance import LEVEL
+from singleindex.estimation.sums import blocks
 from singleindex.model.arrays import Array
 from singleindex.tabular.observations import Observations, check_shape, observe
 from singleindex.tabular.predictors import as_table

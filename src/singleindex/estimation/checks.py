@@ -7,7 +7,8 @@ from typing import Literal
 import numpy as np
 
 from singleindex.errors import InputError
-from singleindex.estimation.columns import effective_rows, varying_columns
+from singleindex.estimation.standardizing import varying_columns
+from singleindex.estimation.sums import effective_rows
 from singleindex.methods.parts.anchored import MAX_CLOSED_FORM_DEGREE
 from singleindex.model.arrays import Array
 

@@ -6,13 +6,13 @@ import numpy as np
 
 from singleindex.estimation import criterion
 from singleindex.estimation.checks import MAX_SPARSITY
-from singleindex.estimation.columns import effective_rows, scatter
 from singleindex.estimation.criterion import Candidate
 from singleindex.estimation.labels import Labels
-from singleindex.estimation.learners import Direction, Frame, Learner, Sparse
 from singleindex.estimation.polish import efficient
-from singleindex.estimation.search import sliced_dependence
+from singleindex.estimation.spaces import Direction, Frame, Space, Sparse
 from singleindex.estimation.splines import Smoother, Spline
+from singleindex.estimation.starts import sliced_dependence
+from singleindex.estimation.sums import effective_rows, scatter
 from singleindex.model.arrays import Array
 
 PILOT_ROWS = 50_000
@@ -45,18 +45,18 @@ class Fit:
 
 
 def ranked_fits(
-    learner: Learner, labels: Labels, max_degree: int, rng: np.random.Generator
+    space: Space, labels: Labels, max_degree: int, rng: np.random.Generator
 ) -> list[Fit]:
     """The line, a curve from each start, and a flat mean: the best first."""
-    fits = [_line(learner.linear_frame(labels), labels)]
+    fits = [_line(space.linear_frame(labels), labels)]
     starts = [fits[0].direction]
     if len(labels.weights) > 4 * PILOT_ROWS:
         pilot = labels.first(PILOT_ROWS)
-        sampled, _ = _searched(learner, pilot, [], max_degree, rng)
+        sampled, _ = _searched(space, pilot, [], max_degree, rng)
         if _is_strong(sampled, pilot):
-            fits += _curves(learner, labels, _best(sampled).direction)
+            fits += _curves(space, labels, _best(sampled).direction)
             return sorted(fits, key=lambda fit: fit.cost)
-    curves, winners = _searched(learner, labels, starts, max_degree, rng)
+    curves, winners = _searched(space, labels, starts, max_degree, rng)
     fits += curves
     if _best(fits).cost > -_CLEAR:
         fits.append(_flat(labels, curves, winners))
@@ -64,15 +64,15 @@ def ranked_fits(
 
 
 def ranked_at_any_sparsity(
-    learner: Sparse, labels: Labels, max_degree: int, rng: np.random.Generator
+    space: Sparse, labels: Labels, max_degree: int, rng: np.random.Generator
 ) -> tuple[Sparse, list[Fit]]:
-    """Search at each sparsity up to the learner's own, and drop columns one at a time.
+    """Search at each sparsity up to the space's own, and drop columns one at a time.
 
     It stops once the best fit leaves half of the columns that it could use.
     """
     fits: list[Fit] = []
-    for sparsity in sorted({min(k, learner.sparsity) for k in SPARSITIES}):
-        searcher = learner.with_sparsity(sparsity)
+    for sparsity in sorted({min(k, space.sparsity) for k in SPARSITIES}):
+        searcher = space.with_sparsity(sparsity)
         widest = ranked_fits(searcher, labels, max_degree, rng)
         fits += [_narrowest(searcher, labels, fit) for fit in widest[:2]]
         best = _best(fits)
@@ -81,11 +81,11 @@ def ranked_at_any_sparsity(
     return searcher, sorted(fits, key=lambda fit: fit.cost)
 
 
-def _narrowest(learner: Sparse, labels: Labels, fit: Fit) -> Fit:
+def _narrowest(space: Sparse, labels: Labels, fit: Fit) -> Fit:
     """The best fit on the way from this one's columns down to a single one."""
     best = fit
     while fit.predicts and len(fit.frame.columns) > 1 and fit.cost < best.cost + 3 * _CLEAR:
-        narrower = learner.with_sparsity(len(fit.frame.columns) - 1)
+        narrower = space.with_sparsity(len(fit.frame.columns) - 1)
         start = narrower.prune(fit.direction)
         if fit.candidate.mixture is None:
             fit = _line(start[0], labels)
@@ -96,7 +96,7 @@ def _narrowest(learner: Sparse, labels: Labels, fit: Fit) -> Fit:
 
 
 def _searched(
-    learner: Learner,
+    space: Space,
     labels: Labels,
     starts: list[Direction],
     max_degree: int,
@@ -106,11 +106,11 @@ def _searched(
 
     Degrees past 2 are searched only while no curve is strong.
     """
-    curves = [curve for start in starts for curve in _curves(learner, labels, start)]
+    curves = [curve for start in starts for curve in _curves(space, labels, start)]
     winners = []
     for degree in range(1, max_degree + 1):
-        winners.append(learner.search(labels, degree, rng))
-        curves += _curves(learner, labels, winners[-1])
+        winners.append(space.search(labels, degree, rng))
+        curves += _curves(space, labels, winners[-1])
         if degree > 1 and _is_strong(curves, labels):
             break
     return curves, winners
@@ -129,18 +129,18 @@ def _line(frame: Frame, labels: Labels) -> Fit:
     return Fit(frame, criterion.line(frame.z, frame.basis, labels.values, labels.weights))
 
 
-def _curves(learner: Learner, labels: Labels, start: Direction) -> list[Fit]:
+def _curves(space: Space, labels: Labels, start: Direction) -> list[Fit]:
     """Polished on the transforms of y that pin θ down best, and from there on y itself."""
     fits, (frame, theta) = [], start
     if labels.features.shape[1] > 1:  # two values have no other transform
         x = frame.index(theta)[: len(labels.weights)]
-        fits.append(_curve(learner, labels, start, efficient(x, labels.targets, labels.weights)))
+        fits.append(_curve(space, labels, start, efficient(x, labels.targets, labels.weights)))
         start = fits[0].direction
-    return [*fits, _curve(learner, labels, start, np.eye(labels.targets.shape[1])[:, -1:])]
+    return [*fits, _curve(space, labels, start, np.eye(labels.targets.shape[1])[:, -1:])]
 
 
-def _curve(learner: Learner, labels: Labels, start: Direction, mixture: Array) -> Fit:
-    direction = learner.polish(labels.targets @ mixture, labels.weights, start)
+def _curve(space: Space, labels: Labels, start: Direction, mixture: Array) -> Fit:
+    direction = space.polish(labels.targets @ mixture, labels.weights, start)
     return _priced(labels, labels.values, direction, mixture)
 
 

@@ -15,9 +15,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from singleindex.estimation.columns import blocks, effective_rows, scatter, squared_lengths
 from singleindex.estimation.polish import prior_precision, projector, unbiased_residuals
 from singleindex.estimation.splines import Smoother, Spline
+from singleindex.estimation.sums import blocks, effective_rows, scatter, squared_lengths
 from singleindex.model.arrays import Array, normalize
 
 _PRIOR_VARIANCES = np.logspace(-2, 16, 91)  # of a weight, times n, over the noise's variance

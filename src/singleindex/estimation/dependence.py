@@ -12,11 +12,11 @@ import numpy as np
 from scipy import special, stats
 
 from singleindex.estimation import choice
-from singleindex.estimation.columns import scatter
 from singleindex.estimation.polish import efficient
 from singleindex.estimation.procedure import Estimate
 from singleindex.estimation.significance import agreement, linear_p_value
 from singleindex.estimation.splines import Smoother
+from singleindex.estimation.sums import scatter
 from singleindex.model.arrays import Array
 
 _LINEAR_SHARE = 0.6
@@ -51,9 +51,9 @@ def _tests(fit: Estimate, rng: np.random.Generator) -> Iterator[tuple[Array, flo
     for size in sizes:
         seen = labels.first(size)
         for degree in sorted(range(1, fit.max_degree + 1), key=lambda s: s != fit.degree):
-            frame, theta = winner = fit.learner.search(seen, degree, rng)
+            frame, theta = winner = fit.space.search(seen, degree, rng)
             mixture = efficient(frame.index(theta)[:size], seen.targets, seen.weights)
-            polished = fit.learner.polish(seen.targets @ mixture, seen.weights, winner)
+            polished = fit.space.polish(seen.targets @ mixture, seen.weights, winner)
             for frame, theta in (polished, winner):
                 x = frame.index(theta)
                 spline = Smoother(x[:size], seen.weights).fit(seen.targets)[0]

@@ -14,12 +14,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from singleindex.estimation.columns import blocks, effective_rows, scatter
-from singleindex.estimation.learners import Sparse
 from singleindex.estimation.polish import projector, unbiased_residuals
 from singleindex.estimation.procedure import Estimate
 from singleindex.estimation.significance import LEVEL
+from singleindex.estimation.spaces import Sparse
 from singleindex.estimation.splines import Smoother
+from singleindex.estimation.sums import blocks, effective_rows, scatter
 from singleindex.model.arrays import Array
 
 _SAMPLE = 20_000  # rows that are enough to see the shape of a smooth function of the index
@@ -51,7 +51,7 @@ def _obstacle(fit: Estimate, found: bool, determined: bool) -> str | None:
     columns, rank = chosen.frame.basis.shape
     if not found:
         return "nothing was found"
-    if isinstance(fit.learner, Sparse):
+    if isinstance(fit.space, Sparse):
         return "the columns were selected on these rows"
     if columns == 1:
         return "a single column has a standardised weight of 1"

@@ -6,9 +6,9 @@ import numpy as np
 from scipy import special
 
 from singleindex.estimation.choice import Fit
-from singleindex.estimation.columns import effective_rows, scatter
 from singleindex.estimation.labels import Labels
 from singleindex.estimation.splines import Spline, knots_of, roughness
+from singleindex.estimation.sums import effective_rows, scatter
 from singleindex.model.arrays import Array
 
 _PENALTIES = np.logspace(4, -5, 19)

@@ -11,8 +11,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import nnls
 
-from singleindex.estimation.columns import effective_rows, scatter
 from singleindex.estimation.splines import Smoother
+from singleindex.estimation.sums import effective_rows, scatter
 from singleindex.model.arrays import Array, normalize
 
 _STEPS = 30
@@ -55,7 +55,7 @@ def residuals_at(x: Array, targets: Array, weights: Array) -> Residuals:
 
 
 def unbiased_residuals(x: Array, targets: Array, weights: Array) -> Residuals:
-    """With g′ fitted twice, on alternate rows. Noise swells a square, but not the product of two."""
+    """With g′ fitted twice, on alternate rows. Noise swells a square, but not their product."""
     residuals, is_odd = Smoother(x, weights).fit(targets)[1], np.arange(len(x)) % 2 == 1
     error = np.sum(weights @ residuals**2) / len(x) + 1e-6
     halves = (Smoother(x, 2 * weights * half + 1e-9) for half in (is_odd, ~is_odd))

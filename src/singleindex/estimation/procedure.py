@@ -15,11 +15,11 @@ import numpy as np
 
 from singleindex.estimation.checks import MAX_SPARSITY, Sparsity, are_counts
 from singleindex.estimation.choice import Fit, ranked_at_any_sparsity, ranked_fits
-from singleindex.estimation.columns import Standardized
 from singleindex.estimation.labels import Labels, describe, without_outliers
-from singleindex.estimation.learners import Dense, Learner, Sparse
 from singleindex.estimation.link import FittedLink, fitted_link
 from singleindex.estimation.significance import lowest_degree
+from singleindex.estimation.spaces import Dense, Space, Sparse
+from singleindex.estimation.standardizing import Standardized
 from singleindex.model.arrays import Array
 
 
@@ -28,7 +28,7 @@ class Estimate:
     """A finished fit. It holds the table, shuffled and whitened, for `infer`."""
 
     fits: list[Fit]  # all that were tried, the chosen one first
-    learner: Learner
+    space: Space
     labels: Labels
     y: Array
     columns: Standardized
@@ -104,18 +104,18 @@ def estimate(
     y, weights = without_outliers(y[order].astype(float)), weights[order]
     labels = describe(y, weights)
 
-    learner: Learner
+    space: Space
     if sparsity == "auto":
         most = min(MAX_SPARSITY, len(columns.varying), len(y) // 2)
         widest = Sparse(columns.gather(order), weights, most)
-        learner, fits = ranked_at_any_sparsity(widest, labels, max_degree, rng)
+        space, fits = ranked_at_any_sparsity(widest, labels, max_degree, rng)
     else:
         if sparsity is not None and sparsity < len(columns.varying):
-            learner = Sparse(columns.gather(order), weights, sparsity)
+            space = Sparse(columns.gather(order), weights, sparsity)
         else:
-            learner = Dense(columns, order)
-        fits = ranked_fits(learner, labels, max_degree, rng)
-    return Estimate(fits, learner, labels, y, columns, table.shape[1], max_degree, sparsity)
+            space = Dense(columns, order)
+        fits = ranked_fits(space, labels, max_degree, rng)
+    return Estimate(fits, space, labels, y, columns, table.shape[1], max_degree, sparsity)
 
 
 def _counted(table: Array, y: Array, weights: Array | None) -> tuple[Array, Array, Array]:

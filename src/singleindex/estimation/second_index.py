@@ -15,9 +15,9 @@ import math
 import numpy as np
 from scipy import special
 
-from singleindex.estimation.columns import scatter
 from singleindex.estimation.procedure import Estimate
 from singleindex.estimation.splines import Smoother
+from singleindex.estimation.sums import scatter
 from singleindex.model.arrays import Array, normalize
 
 _MOST_ROWS = 10_000

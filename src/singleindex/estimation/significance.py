@@ -5,7 +5,8 @@ import math
 import numpy as np
 from scipy import special
 
-from singleindex.estimation.columns import blocks, scatter, squared_lengths, whitener
+from singleindex.estimation.standardizing import whitener
+from singleindex.estimation.sums import blocks, scatter, squared_lengths
 from singleindex.model.arrays import Array
 from singleindex.model.hermite import hermite
 

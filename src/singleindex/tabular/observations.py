@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from singleindex.estimation import checks
-from singleindex.estimation.columns import varying_columns
+from singleindex.estimation.standardizing import varying_columns
 from singleindex.model.arrays import Array
 from singleindex.tabular.predictors import Design
 from singleindex.tabular.targets import as_target, classes_of, to_labels, to_weights

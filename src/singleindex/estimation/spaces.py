@@ -1,14 +1,18 @@
-"""The dense and the sparse learner. Given fewer labels than rows, they use the first rows."""
+"""Where a direction may lie: on all the columns, or on any k of them.
+
+Given fewer labels than rows, a space uses its first rows.
+"""
 
 import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from singleindex.estimation.columns import Standardized, blocks, scatter, whitener
 from singleindex.estimation.labels import Labels
 from singleindex.estimation.polish import polish, residuals_at
-from singleindex.estimation.search import bare_oracle, search
+from singleindex.estimation.standardizing import Standardized, whitener
+from singleindex.estimation.starts import bare_oracle, search
+from singleindex.estimation.sums import blocks, scatter
 from singleindex.methods.parts.anchored import SparseClosedForm
 from singleindex.model.arrays import Array, normalize
 from singleindex.model.rates import papers_gamma
@@ -147,7 +151,7 @@ class Sparse:
         return frame, normalize(self._weights * x @ frame.z + 1e-9)
 
 
-Learner = Dense | Sparse
+Space = Dense | Sparse
 
 
 def _polished(targets: Array, weights: Array, start: Direction) -> Direction:
