@@ -39,7 +39,8 @@ def line(z: Array, basis: Array, y: Array, weights: Array) -> Candidate:
     """Ridge regression on the standardised columns, shrunk by as much as makes y likeliest."""
     rows, variance = effective_rows(weights), weights @ y**2 / len(y) + 1e-300
     precisions, components = np.linalg.eigh(basis.T @ basis)
-    moments = sum((weights * y)[part] @ z[part] for part in blocks(*z.shape)) @ components / len(y)
+    totals = sum(weights[part] * y[part] @ z[part] for part in blocks(*z.shape))
+    moments = totals @ components / len(y)
     signal = _PRIOR_VARIANCES[:, None] / precisions
     shares = signal / (1 + signal)
     unexplained = (1 - shares @ moments**2 / variance).clip(1e-6)
@@ -85,10 +86,8 @@ def _crowding(parameters: float, rows: float) -> float:
 
 def _own_pull(z: Array, precision: Array, theta: Array, targets: Array, weights: Array) -> Array:
     """How far each row has moved its own index: one Newton step, by Sherman and Morrison."""
-    residuals, across = (
-        unbiased_residuals(z @ theta.astype(np.float32), targets, weights),
-        projector(theta),
-    )
+    residuals = unbiased_residuals(z @ theta.astype(np.float32), targets, weights)
+    across = projector(theta)
     hessian = across @ (scatter(z, residuals.curvature) + precision) @ across
     values, vectors = np.linalg.eigh(hessian + np.outer(theta, theta))
     reach = squared_lengths(z, across @ vectors / np.sqrt(values.clip(1e-6)))

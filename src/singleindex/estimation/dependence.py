@@ -56,7 +56,7 @@ def _tests(fit: Estimate, rng: np.random.Generator) -> Iterator[tuple[Array, flo
             polished = fit.space.polish(seen.targets @ mixture, seen.weights, winner)
             for frame, theta in (polished, winner):
                 x = frame.index(theta)
-                spline = Smoother(x[:size], seen.weights).fit(seen.targets)[0]
+                spline = Smoother(x[:size], seen.weights).spline(seen.targets)
                 predicted = spline(x[kept:].clip(spline.knots[0], spline.knots[-1]))
                 predicted -= np.average(predicted, axis=0, weights=held_weights)
                 p_value = agreement(held_weights[:, None] * predicted, held)[1]
@@ -69,8 +69,8 @@ def _linear(fit: Estimate) -> tuple[Array, float]:
     scores = special.ndtri(stats.rankdata(fit.y) / (fit.rows + 1))
     z = frame.z if np.ptp(weights) == 0 else frame.z * weights.astype(np.float32)[:, None]
     size = len(frame.columns)
-    choices = math.exp(min(frame.price / 2, 700)) * (
-        size * (size + 1) if fit.sparsity == "auto" else 1
-    )
+    choices = math.exp(min(frame.price / 2, 700))
+    if fit.sparsity == "auto":  # the shares 1/(k(k + 1)) of the level add up to 1
+        choices *= size * (size + 1)
     x = frame.index(scores.astype(np.float32) @ z / fit.rows)
     return x, linear_p_value(z, scores) * choices / _LINEAR_SHARE

@@ -72,13 +72,8 @@ def has_step(x: Array, y: Array, weights: Array) -> bool:
     smoother = Smoother(x, weights)
     smooth = smoother.fit_likeliest(y)
     knots, values = smooth.spline.knots, smooth.spline.values[:, 0]
-    steepest = int(
-        np.argmax(
-            np.diff(values) ** 2
-            / np.diff(knots)
-            * np.bincount(smoother.piece, weights, len(knots) - 1) ** 0.5
-        )
-    )
+    shares = np.bincount(smoother.piece, weights, len(knots) - 1)
+    steepest = int(np.argmax(np.diff(values) ** 2 / np.diff(knots) * shares**0.5))
     first, last = max(steepest - 2, 0), min(steepest + 3, len(knots) - 1)
     near = np.flatnonzero((x >= knots[first]) & (x <= knots[last]))
     near = near[x[near].argsort()]
@@ -103,33 +98,24 @@ def _stderr(fit: Estimate) -> Array:
     else:
         residuals = unbiased_residuals(x, labels.targets @ chosen.candidate.mixture, weights)
         pull, curvature = residuals.pull, residuals.curvature
-        expected = Smoother(x[:_SAMPLE], weights[:_SAMPLE]).fit(frame.z[:_SAMPLE].astype(float))[0]
+        expected = Smoother(x[:_SAMPLE], weights[:_SAMPLE]).spline(frame.z[:_SAMPLE])
 
     def centred(rows: slice) -> Array:
-        z = frame.z[rows] - (0 if expected is None else expected(x[rows]))
-        return z - np.outer(z @ theta, theta)
+        z = frame.z[rows]
+        return z if expected is None else z - expected(x[rows]).astype(np.float32)
 
-    parts = list(blocks(*frame.z.shape))
-    hessian = sum(scatter(centred(rows), curvature[rows]) for rows in parts)
-    across = projector(theta)
-    inverse = (
-        across
-        @ np.linalg.inv(
-            hessian + 1e-9 * curvature.sum() * across + curvature.sum() * np.outer(theta, theta)
-        )
-        @ across
-    )
-    unwhiten, slopes, variance = (
-        np.linalg.inv(frame.basis),
-        frame.basis @ theta,
-        np.zeros(len(theta)),
-    )
+    parts, across = list(blocks(*frame.z.shape)), projector(theta)
+    hessian = across @ sum(scatter(centred(rows), curvature[rows]) for rows in parts) @ across
+    hessian += curvature.sum() * (1e-9 * across + np.outer(theta, theta))
+    inverse = across @ np.linalg.inv(hessian) @ across
+    to_weights, unwhiten = inverse @ frame.basis.T, np.linalg.inv(frame.basis)
+    inverse, to_weights, unwhiten = np.array([inverse, to_weights, unwhiten], dtype=np.float32)
+    slopes, variance = frame.basis @ theta, np.zeros(len(theta))
     for rows in parts:
         z = centred(rows)
-        moves = z @ inverse
-        spare = (1 - curvature[rows] * np.vecdot(moves, z)).clip(0.05)
-        moves = moves @ frame.basis.T * (pull[rows] / spare)[:, None]
-        squares = (frame.z[rows] @ unwhiten) ** 2 - x[rows, None] ** 2
-        moves += slopes * squares * weights[rows, None] / (2 * len(x))
-        variance += np.vecdot(moves.T, moves.T)
+        spare = (1 - curvature[rows] * np.vecdot(z @ inverse, z)).clip(0.05)
+        moves = (frame.z[rows] @ unwhiten) ** 2 - x[rows, None] ** 2
+        moves *= np.outer(weights[rows], slopes / (2 * len(x)))
+        moves += z @ to_weights * (pull[rows] / spare)[:, None]
+        variance += np.einsum("ij,ij->j", moves, moves)
     return np.sqrt(variance)

@@ -59,7 +59,7 @@ def unbiased_residuals(x: Array, targets: Array, weights: Array) -> Residuals:
     residuals, is_odd = Smoother(x, weights).fit(targets)[1], np.arange(len(x)) % 2 == 1
     error = np.sum(weights @ residuals**2) / len(x) + 1e-6
     halves = (Smoother(x, 2 * weights * half + 1e-9) for half in (is_odd, ~is_odd))
-    first, second = (half.fit(targets)[0].slopes()[half.piece] for half in halves)
+    first, second = (half.spline(targets).slopes()[half.piece] for half in halves)
     scale = weights * (effective_rows(weights) / len(x) / error)
     pull = np.vecdot(residuals, first + second) / 2
     return Residuals(np.log(error), pull * scale, np.vecdot(first, second).clip(0) * scale)

@@ -23,7 +23,10 @@ class Spline:
 
     def __call__(self, x: Array) -> Array:
         inside = x.clip(self.knots[0], self.knots[-1])
-        fitted = np.column_stack([np.interp(inside, self.knots, value) for value in self.values.T])
+        piece = self.knots[1:-1].searchsorted(inside)
+        fitted = self.slopes().take(piece, axis=0)
+        fitted *= (inside - self.knots[piece])[:, None]
+        fitted += self.values.take(piece, axis=0)
         reach = max(1, len(self.knots) // 4)
         for end, inner, rows in [(0, reach, x < inside), (-1, -1 - reach, x > inside)]:
             slope = (self.values[end] - self.values[inner]) / (self.knots[end] - self.knots[inner])
@@ -69,11 +72,15 @@ class Smoother:
         self._gain = 1 / (self._seen + _PENALTIES[:, None] * rough)  # (λ, basis)
         self._freedom = self._gain @ self._seen
 
-    def fit(self, targets: Array) -> tuple[Spline, Array]:
-        """The spline and its residuals. Generalised cross-validation gives each target its λ."""
+    def spline(self, targets: Array) -> Spline:
+        """Generalised cross-validation gives each target its λ."""
         moments = self._moments(targets)
-        values = self._basis @ (self._validated(targets, moments) * moments)
-        return Spline(self._knots, values), targets - self._at_rows(values)
+        return Spline(self._knots, self._basis @ (self._validated(targets, moments) * moments))
+
+    def fit(self, targets: Array) -> tuple[Spline, Array]:
+        """The spline and its residuals."""
+        spline = self.spline(targets)
+        return spline, targets - self._at_rows(spline.values)
 
     def fit_likeliest(self, y: Array) -> Smooth:
         """For y (n,): the spline at the λ that makes y likeliest, with ∫ g″² as its prior."""
@@ -103,8 +110,8 @@ class Smoother:
 
     def _validated(self, targets: Array, moments: Array) -> Array:
         """The gains (basis, targets) at each target's best λ."""
-        gain, error = self._gain, self._weights @ targets**2 / len(targets)
-        error = error - (2 * gain - gain**2 * self._seen) @ moments**2
+        gain, squares = self._gain, np.array([self._weights * t @ t for t in targets.T])
+        error = squares / len(targets) - (2 * gain - gain**2 * self._seen) @ moments**2
         spare = (1 - _CAUTION * self._freedom / self._rows).clip(1e-9)
         return gain[(error.clip(1e-12) / spare[:, None] ** 2).argmin(axis=0)].T
 
