@@ -12,11 +12,11 @@ import numpy as np
 from scipy import special, stats
 
 from singleindex.estimation import choice
-from singleindex.estimation.columns import scatter
 from singleindex.estimation.polish import efficient
 from singleindex.estimation.procedure import Estimate
 from singleindex.estimation.significance import agreement, linear_p_value
 from singleindex.estimation.splines import Smoother
+from singleindex.estimation.sums import scatter
 from singleindex.model.arrays import Array
 
 _LINEAR_SHARE = 0.6
@@ -51,12 +51,12 @@ def _tests(fit: Estimate, rng: np.random.Generator) -> Iterator[tuple[Array, flo
     for size in sizes:
         seen = labels.first(size)
         for degree in sorted(range(1, fit.max_degree + 1), key=lambda s: s != fit.degree):
-            frame, theta = winner = fit.learner.search(seen, degree, rng)
+            frame, theta = winner = fit.space.search(seen, degree, rng)
             mixture = efficient(frame.index(theta)[:size], seen.targets, seen.weights)
-            polished = fit.learner.polish(seen.targets @ mixture, seen.weights, winner)
+            polished = fit.space.polish(seen.targets @ mixture, seen.weights, winner)
             for frame, theta in (polished, winner):
                 x = frame.index(theta)
-                spline = Smoother(x[:size], seen.weights).fit(seen.targets)[0]
+                spline = Smoother(x[:size], seen.weights).spline(seen.targets)
                 predicted = spline(x[kept:].clip(spline.knots[0], spline.knots[-1]))
                 predicted -= np.average(predicted, axis=0, weights=held_weights)
                 p_value = agreement(held_weights[:, None] * predicted, held)[1]
@@ -69,8 +69,8 @@ def _linear(fit: Estimate) -> tuple[Array, float]:
     scores = special.ndtri(stats.rankdata(fit.y) / (fit.rows + 1))
     z = frame.z if np.ptp(weights) == 0 else frame.z * weights.astype(np.float32)[:, None]
     size = len(frame.columns)
-    choices = math.exp(min(frame.price / 2, 700)) * (
-        size * (size + 1) if fit.sparsity == "auto" else 1
-    )
+    choices = math.exp(min(frame.price / 2, 700))
+    if fit.sparsity == "auto":  # the shares 1/(k(k + 1)) of the level add up to 1
+        choices *= size * (size + 1)
     x = frame.index(scores.astype(np.float32) @ z / fit.rows)
     return x, linear_p_value(z, scores) * choices / _LINEAR_SHARE
