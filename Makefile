@@ -26,7 +26,7 @@ paper-check: $(VENV)/ready
 	$(SNAKEMAKE) results/thresholds.csv --configfile workflow/configs/checks.yaml --directory build/checks
 	$(JOB) reporting paper_checks build/checks/results/thresholds.csv
 
-# The README's figure, from its cheaper cells, in build/. It shares its logs with `make reproduce`.
+# The figure ladder, from its cheaper cells, in build/. It shares its logs with `make reproduce`.
 headline: $(VENV)/ready
 	mkdir -p results/logs build/headline/results
 	ln -sfn ../../../results/logs build/headline/results/logs
