@@ -14,7 +14,8 @@ from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
-from singleindex.analysis.headers import CURVE_COLUMNS, THEORY_COLUMNS, TRAJECTORY_COLUMNS
+from singleindex.analysis import paper
+from singleindex.analysis.headers import THEORY_COLUMNS, TRAJECTORY_COLUMNS
 from singleindex.analysis.series import all_series, first_step_series
 from singleindex.analysis.tables import Folder, as_stored, planned_tables
 from singleindex.experiments.config import read_config
@@ -29,6 +30,7 @@ RELEASED = {
     *("ablations", "dense_scaling", "exponents", "local_slope", "oracles", "phase_diagram"),
     *("snr", "sparse_scaling", "sparse_vs_dense", "trajectories"),
 }
+ON_THE_MAP = {"frontier", "tradeoff"}
 BATCH = ["n_star", "n_low", "n_high"]
 FIRST = ["n_first", "n_first_low", "n_first_high"]
 TOTAL = ["total_samples", "total_low", "total_high"]
@@ -49,6 +51,11 @@ sweeps:
   - {{name: steps, s: 1, d: 20, steps: [1, 100, 10000]}}
   - {{name: replicas, s: 1, d: 20, replicas: [null, 1, 1000]}}
   - {{name: exponent, s: [1, 3], d: 21}}
+  - {{name: grid, link: poster, oracle: alignment_loss, d: [30, 60, 90], n: [9, 90], search: false}}
+  - {{name: beyond, link: poster, oracle: alignment_loss, d: [30, 70], perturb: [true, false]}}
+  - {{name: across, s: 1, d: 21, k: [2, 8, 16]}}
+  - {{name: map, s: 3, d: [20, 40], method: [network, own.py:method], sampler: explicit,
+      score: [fraction, best]}}
 """
 OWN = """
 def method(problem, beta=0.5, tag=""):
@@ -75,6 +82,7 @@ def invented(entries, statuses=("ok",) * 5 + ("out_of_budget", "ok", "failed", "
     cells.loc[~(sparse & predicted), FIRST] = np.nan
     cells["n_theory"] = (size * 0.9 * 1.007**place).where(predicted & ~sparse)
     cells["n_first_theory"] = (size * 1.5 * 1.007**place).where(predicted & sparse)
+    cells["limit_theory"] = (1.5 * cells["d"].astype(float)).where(~sparse)
     tables["thresholds"] = as_stored(cells)
 
     curves = [
@@ -84,13 +92,21 @@ def invented(entries, statuses=("ok",) * 5 + ("out_of_budget", "ok", "failed", "
         if series["method"] == "network"
     ]
     trained = cells.loc[status != "failed", "cell"].unique()
-    tiles = [(name, n, 8, 0.5, n / 99, np.nan, np.nan) for name in trained for n in (9, 90)]
+    tiles = pd.DataFrame([(name, n) for name in trained for n in (9, 90)], columns=["cell", "n"])
+    scores = dict.fromkeys(["mean_alignment", "top8_alignment"], tiles["n"] / 99)
+    levels = pd.DataFrame(list(paper.TABLE_1), columns=["metric", "level"])
+    contours = cells.loc[status == "ok", ["cell", "d"]].merge(levels, how="cross")
+    at = contours["d"].astype(float) * contours["level"]
     paths = [(name, 9, t, 0.1, 0.2, t / 9, 0.6, 0.7) for name in trained[:1] for t in range(4)]
     wedge = pd.DataFrame({"s": 2, "perturb": True, "d": [16, 64, 2**20]})
     return tables | {
         "slopes": tables["thresholds"].assign(axis="d", slope_theory=2.0),
         "theory": pd.DataFrame(curves, columns=THEORY_COLUMNS),
-        "curves": pd.DataFrame(tiles, columns=CURVE_COLUMNS),
+        "curves": tiles.assign(runs=8, success=0.5, **scores),
+        "contours": contours.drop(columns="d").assign(
+            n_contour=at, n_contour_low=0.9 * at, n_contour_high=1.2 * at
+        ),
+        "timings": cells.assign(seconds=(1e-3 * 1.1**place * size).where(status != "failed")),
         "trajectories": pd.DataFrame(paths, columns=TRAJECTORY_COLUMNS),
         "predictions": wedge.assign(local_slope=0.9),
         "snr": wedge.assign(snr_theory=0.1, snr=0.2, snr_low=0.1, snr_high=0.3),
@@ -107,7 +123,8 @@ def entries(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def sources(entries):
-    return {"committed": Folder(ROOT / "results"), "awkward": invented(entries)}
+    committed = {"committed": Folder(ROOT / "results"), "map": Folder(ROOT / "results/map")}
+    return committed | {"awkward": invented(entries)}
 
 
 @dataclass
@@ -143,9 +160,7 @@ def drawn(sources):
     figures = {}
 
     def get(source, name):
-        if name not in catalogue.fillable(sources[source]):
-            assert source == "committed"
-            pytest.skip("the committed run has no such cells")
+        source = "map" if source == "committed" and name in ON_THE_MAP else source
         if (source, name) not in figures:
             figures[source, name] = look_at(name, sources[source], note=HOSTILE)
         return figures[source, name]
@@ -212,8 +227,8 @@ def test_a_figures_own_cells_are_enough_for_it():
     """`snakemake figures/NAME.pdf` makes its tables from those alone."""
     default = read_config([ROOT / "config.yaml"]).entries
     whole = planned_tables(default)
-    assert catalogue.fillable(whole) == list(catalogue.names())
-    for name in catalogue.names():
+    assert set(catalogue.fillable(whole)) == set(catalogue.names()) - ON_THE_MAP
+    for name in catalogue.fillable(whole):
         cells = catalogue.cells_of(name, whole)
         own = planned_tables([entry for entry in default if entry.cell.name in cells])
         assert catalogue.cells_of(name, own) == cells, name
@@ -231,7 +246,13 @@ def test_no_text_overlaps_or_leaves_the_canvas(drawn, source, name):
 @both_sources
 @pytest.mark.parametrize(
     ("name", "columns"),
-    [("ladder", TOTAL), ("oracles", TOTAL), ("dense_scaling", BATCH), ("phase_diagram", BATCH)],
+    [
+        ("ladder", TOTAL),
+        ("oracles", TOTAL),
+        ("dense_scaling", BATCH),
+        ("phase_diagram", BATCH),
+        ("frontier", TOTAL),
+    ],
 )
 def test_points_and_bounds_are_the_tables(drawn, source, name, columns):
     shown = drawn(source, name)
@@ -254,6 +275,28 @@ def test_the_check_of_the_theory_has_every_cell_with_a_prediction(drawn, sources
         ratios = cells[columns].div(cells[theory], axis="index")
         expected |= as_set(pd.concat([cells[theory], ratios], axis="columns"))
     assert marked(*drawn(source, "theory_check").figure.axes) == expected != set()
+
+
+@both_sources
+def test_the_tradeoff_puts_each_total_at_its_time(drawn, sources, source):
+    shown = drawn(source, "tradeoff")
+    times = sources["map" if source == "committed" else source]["timings"][["cell", "seconds"]]
+    cells = shown.cells.merge(times.drop_duplicates("cell"))
+    assert set() != marked(*shown.figure.axes) <= as_set(cells[["seconds", *TOTAL]])
+    assert any("picks neurons by θ*" in words for words in shown.words)
+
+
+def test_the_papers_lines_are_the_published_ones_and_ours_the_tables(drawn, sources):
+    table = sources["committed"]["paper_table"].query("metric == 'average'")
+    lines = drawn("committed", "paper_contours").figure.axes[0].lines
+    fits = [np.polyfit(*np.log(line.get_xydata()).T, 1) for line in lines]
+    assert np.allclose(fits[::2], table[["paper_slope", "paper_intercept"]])
+    assert np.allclose(fits[1::2], table[["slope", "intercept"]], rtol=1e-4)
+
+
+def test_another_share_of_neurons_is_marked(drawn):
+    for name in ("ladder", "dense_scaling"):
+        assert "success at 25% of the neurons" in " ".join(drawn("committed", name).words)
 
 
 def test_the_comparison_is_legible_and_draws_its_table():
@@ -300,7 +343,8 @@ def test_every_series_is_drawn_joined_and_in_a_colour_of_its_own(drawn, sources)
     joined += joined_lines(drawn("awkward", "ablations").figure)
     every = all_series(sources["awkward"])
     assert {"d", "k", "s", "noise", "steps", "replicas", "option_beta"} == {s.axis for s in every}
-    for series in every:
+    apart = {"grid", "beyond", "across"}  # which have figures of their own
+    for series in (s for s in every if s["sweep"] not in apart):
         assert any(series.measured[y].tolist() in joined for y in ("n_star", "total_samples"))
 
 
@@ -346,16 +390,20 @@ def test_legends_use_words_and_keep_a_users_text(drawn):
 
 
 @pytest.mark.parametrize("status", ["failed", "out_of_budget"])
+@pytest.mark.filterwarnings("ignore:k is over")
 def test_cells_with_no_result_never_stop_a_figure(status):
     sweeps = [
         {"link": "gap", "s": 3, "information": 5, "d": [20, 40]},
         {"link": ["poster", "wedge"], "s": 2, "d": [20, 40]},
         {"s": 2, "k": [2, 3], "d": [20, 40]},
         {"s": 2, "d": 20, "eta": [1, 2]},
+        {"link": "poster", "oracle": "alignment_loss", "d": [20, 40]},
+        {"s": 1, "d": 21, "k": [2, 8]},
+        {"s": 3, "d": [20, 40], "method": ["network", "gamp"], "sampler": "explicit"},
     ]
     entries = [entry for i, sweep in enumerate(sweeps) for entry in sweep_of(sweep, f"sweep {i}")]
     tables = invented(entries, [status])
-    for name in set(catalogue.names()) - {"snr", "local_slope"}:  # which draw no cell
+    for name in set(catalogue.names()) - {"snr", "local_slope", "paper_contours"}:  # no n* in them
         shown = look_at(name, tables)
         assert_legible(shown)
         counted = [words for words in shown.words if words.startswith("Not shown")]
