@@ -1,15 +1,13 @@
 """Whether the estimator's p-values and intervals mean what they say, on simulated tables.
 
-python benchmarks/estimator_inference.py [--only coverage|power|check|steps] [--tables 200]
+python benchmarks/estimator_inference.py [--only coverage|power|check|steps|weights]
 """
 
-import argparse
 from collections.abc import Callable, Iterator
 
 import numpy as np
-from estimator_accuracy import ENTRIES, row
+from estimator_accuracy import ENTRIES, row, run_parts
 from scipy import optimize, special, stats
-from threadpoolctl import threadpool_limits
 
 from singleindex.estimation.checks import DEFAULT_DEGREE
 from singleindex.estimation.inference import Inference, infer
@@ -20,6 +18,7 @@ from singleindex.model.arrays import Array
 Rng = np.random.Generator
 Model = Callable[[Array, Rng], Array]
 
+TABLES = 200
 COVARIANCE = 0.5 ** np.abs(np.subtract.outer(range(6), range(6)))
 WEIGHTS = np.array([3.0, -1.5, 1, 0.5, 0, 0])
 WEIGHTS /= np.sqrt(WEIGHTS @ COVARIANCE @ WEIGHTS)
@@ -64,22 +63,22 @@ def covered(link: Model, rows: int, rng: Rng, weighted: bool = False) -> Array:
     return np.where(np.isnan(table.low), np.nan, (table.low < WEIGHTS) & (table.high > WEIGHTS))
 
 
-def coverage(tables: int) -> None:
+def coverage() -> None:
     row("model", "n", "intervals given", "cover", "worst column", "best column", rule=True)
     cases = [(name, rows, False) for name in LINKS for rows in (500, 5000)]
     for name, rows, weighted in cases + [(name, 500, True) for name in LINKS]:
-        hits = np.array([covered(LINKS[name], rows, rng, weighted) for rng in generators(tables)])
+        hits = np.array([covered(LINKS[name], rows, rng, weighted) for rng in generators(TABLES)])
         given = hits[~np.isnan(hits[:, 0])]
         shares = given.mean(), given.mean(axis=0).min(), given.mean(axis=0).max()
         name += ", weighted" * weighted
         row(name, f"{rows:,}", len(given), *(f"{share:.1%}" for share in shares))
 
 
-def steps(tables: int) -> None:
+def steps() -> None:
     row("model", "n", "intervals given", "cover", rule=True)
     for name, link in OTHER_LINKS.items():
         for rows in (500, 5000):
-            hits = np.array([covered(link, rows, rng) for rng in generators(tables // 4)])
+            hits = np.array([covered(link, rows, rng) for rng in generators(TABLES // 4)])
             given = hits[~np.isnan(hits[:, 0])]
             share = f"{given.mean():.1%}" if len(given) else ""
             row(name, f"{rows:,}", f"{len(given)} of {len(hits)}", share)
@@ -92,7 +91,7 @@ def slope_for_power(power: float, rows: int, columns: int) -> float:
     return optimize.brentq(lambda b: stats.ncf.sf(critical, *freedom, rows * b**2) - power, 0.01, 2)
 
 
-def power(tables: int) -> None:
+def power() -> None:
     row("y", "n", "d", "X and noise", "p < 0.05", "by the F-test", rule=True)
     weak = [
         (rows, d, "Gaussian", slope_for_power(0.82, 100, d)) for d in (5, 10) for rows in (100, 200)
@@ -100,7 +99,7 @@ def power(tables: int) -> None:
     noise = [(100, 5, "Gaussian", 0.0), (200, 10, "Gaussian", 0.0), (100, 10, "skewed", 0.0)]
     for rows, columns, entries, slope in weak + noise:
         p_values = []
-        for rng in generators(tables if slope else 2 * tables):
+        for rng in generators(TABLES if slope else 2 * TABLES):
             X = ENTRIES[entries](rng, (rows, columns))
             y = slope * X[:, 0] + ENTRIES[entries](rng, rows)
             unexplained = np.linalg.lstsq(X - X.mean(axis=0), y - y.mean())[1][0] / (rows * y.var())
@@ -110,7 +109,7 @@ def power(tables: int) -> None:
         row(f"{slope:.2f}·x₀ + noise" if slope else "noise", rows, columns, entries, *shares)
 
 
-def check(tables: int) -> None:
+def check() -> None:
     row("y, at n = 1,000 and d = 10", "X", "one index is rejected", rule=True)
     single = {
         name: lambda X, rng, link=link: link(X[:, :4].sum(axis=1) / 2, rng)
@@ -119,19 +118,35 @@ def check(tables: int) -> None:
     cases = [(name, "Gaussian") for name in TWO_INDICES | single]
     for name, entries in cases + [(name, "skewed") for name in LINKS]:
         rejected = 0
-        for rng in generators(tables):
+        for rng in generators(TABLES):
             X = ENTRIES[entries](rng, (1000, 10))
             fit = estimate(X, (TWO_INDICES | single)[name](X, rng), DEFAULT_DEGREE, None, rng)
             rejected += single_index_p_value(fit) < 0.05
-        row(name, entries, f"{rejected / tables:.1%}")
+        row(name, entries, f"{rejected / TABLES:.1%}")
+
+
+def survey_sample(slope: float, rng: Rng) -> tuple[Array, Array, Array]:
+    """About 500 rows and their weights. Rows with y > 1 are four times as likely to be drawn."""
+    X = rng.standard_normal((1200, len(WEIGHTS))) @ np.linalg.cholesky(COVARIANCE).T
+    y = slope * X @ WEIGHTS + rng.standard_normal(len(X))
+    chance = np.where(y > 1, 0.96, 0.24)
+    drawn = rng.random(len(y)) < chance
+    return X[drawn], y[drawn], 1 / chance[drawn]
+
+
+def weights() -> None:
+    row("y, with sampling weights", "p < 0.05", "one index is rejected", "cover", rule=True)
+    for slope in (0, 1):
+        results = []
+        for rng in generators(TABLES):
+            X, y, shares = survey_sample(slope, rng)
+            inference = fitted(X, y, rng, shares)[1]
+            tests = inference.p_value < 0.05, inference.single_index_p_value < 0.05
+            hits = (inference.intervals.low < WEIGHTS) & (inference.intervals.high > WEIGHTS)
+            results.append((*tests, hits.mean()))
+        found, rejected, cover = (f"{share:.1%}" for share in np.mean(results, axis=0))
+        row("linear" if slope else "noise", found, rejected, cover if slope else "")
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (coverage, steps, power, check)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", choices=parts)
-    parser.add_argument("--tables", type=int, default=200)
-    arguments = parser.parse_args()
-    with threadpool_limits(1):
-        for name in [arguments.only] if arguments.only else parts:
-            parts[name](arguments.tables)
+    run_parts(__doc__, coverage, steps, power, check, weights)

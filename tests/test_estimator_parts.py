@@ -4,12 +4,14 @@ import itertools
 
 import numpy as np
 import pytest
+from scipy import stats
 
-from singleindex.estimation import splines
-from singleindex.estimation.standardizing import Standardized
+from singleindex.estimation import criterion, splines
 from singleindex.estimation.spaces import Dense
+from singleindex.estimation.standardizing import Standardized
+from singleindex.estimation.labels import describe
 from singleindex.estimation.polish import residuals_at
-from singleindex.estimation.significance import agreement
+from singleindex.estimation.significance import agreement, linear_p_value
 
 
 def test_the_p_value_is_that_of_shuffling_the_rows(rng):
@@ -21,6 +23,14 @@ def test_the_p_value_is_that_of_shuffling_the_rows(rng):
     predicted, observed = rng.exponential(size=(2, 60, 2)) ** 2
     shuffled = [agreement(predicted, rng.permutation(observed))[1] for _ in range(3000)]
     assert np.mean(np.less(shuffled, 0.01)) == pytest.approx(0.01, abs=0.007)
+
+
+def test_the_linear_test_is_near_the_f_test_on_gaussian_rows(rng):
+    z = rng.standard_normal((200, 5))
+    z, y = z - z.mean(axis=0), 0.2 * z[:, 0] + rng.standard_normal(200)
+    unexplained = np.linalg.lstsq(z, y - y.mean())[1][0] / (200 * y.var())
+    exact = stats.f.sf((1 / unexplained - 1) * 194 / 5, 5, 194)
+    assert linear_p_value(z, y) == pytest.approx(exact, rel=0.1)
 
 
 def penalised(knots, x, y, penalty, rows):
@@ -36,29 +46,34 @@ def test_the_smoother_solves_the_penalised_problem_and_leaves_rows_out(rng, monk
     monkeypatch.setattr(splines, "_PENALTIES", np.array([0.003]))
     x = rng.standard_normal(50)
     y = np.sin(2 * x) + 0.3 * rng.standard_normal(50)
-    spline, residuals = splines.Smoother(x).fit(y[:, None])
+    smoother = splines.Smoother(x, np.ones(50))
+    spline, residuals = smoother.fit(y[:, None])
     knots = spline.knots
     assert spline.values[:, 0] == pytest.approx(penalised(knots, x, y, 0.003, 50), abs=1e-5)
     assert residuals == pytest.approx(y[:, None] - spline(x))
     others = [penalised(knots, np.delete(x, i), np.delete(y, i), 0.003, 50) for i in range(50)]
     plain = [np.interp(at, knots, values) for at, values in zip(x, others, strict=True)]
-    assert splines.Smoother(x).fit_leaving_out(y)[1] == pytest.approx(plain, abs=1e-4)
+    smooth = smoother.fit_likeliest(y)
+    assert y - smooth.residuals / (1 - smooth.leverage) == pytest.approx(plain, abs=1e-4)
 
 
 def test_the_polish_pulls_along_the_gradient_of_its_loss(rng):
     x, change = rng.standard_normal((2, 4000))
     targets = np.tanh(x + 0.3 * change)[:, None]
-    slope = (residuals_at(x + 0.01 * change, targets).loss - residuals_at(x, targets).loss) / 0.01
-    assert -2 * np.mean(residuals_at(x, targets).pull * change) == pytest.approx(slope, rel=0.1)
+    here, moved = (residuals_at(at, targets, np.ones(4000)) for at in (x, x + 0.01 * change))
+    slope = (moved.loss - here.loss) / 0.01
+    assert -2 * np.mean(here.pull * change) == pytest.approx(slope, rel=0.1)
 
 
 def test_the_line_is_ridge_regression_on_the_standardised_columns(rng):
     table = rng.standard_normal((40, 8)).cumsum(axis=1)
     y = table[:, 3] + 3 * rng.standard_normal(40)
     y, z = (y - y.mean()) / y.std(), (table - table.mean(axis=0)) / table.std(axis=0)
-    learner = Dense(Standardized(table * np.logspace(-6, 6, 8)), np.arange(40))
-    line = learner.line(y)
-    weights = line.slope * learner.weights(line.theta)
+    ones = np.ones(40)
+    space = Dense(Standardized(table * np.logspace(-6, 6, 8), ones), np.arange(40))
+    frame = space.linear_frame(describe(y, ones))
+    line = criterion.line(frame.z, frame.basis, y, ones)
+    weights = line.link.slopes().item() * frame.basis @ line.theta
     penalties = z.T @ (y - z @ weights) / weights  # the normal equations, solved for λ
     assert penalties == pytest.approx(np.full(8, penalties.mean()), rel=0.01)
     assert penalties.mean() > 1
