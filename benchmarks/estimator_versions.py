@@ -58,9 +58,8 @@ if __name__ == "__main__":
     if other := parser.parse_args().other:
         own, others = measure_version(Path(__file__).parents[1] / "src"), measure_version(other)
         for case, (seconds, peak), (then, peak_then) in zip(CASES, own, others, strict=True):
-            print(
-                f"{case}: {seconds:.2f} s, time ×{seconds / then:.2f}, memory ×{peak / peak_then:.2f}"
-            )
+            ratios = f"time ×{seconds / then:.2f}, memory ×{peak / peak_then:.2f}"
+            print(f"{case}: {seconds:.2f} s, {ratios}")
     else:
         with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
             print(json.dumps([measure(*case) for case in CASES]))

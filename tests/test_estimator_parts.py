@@ -7,11 +7,11 @@ import pytest
 from scipy import stats
 
 from singleindex.estimation import criterion, splines
-from singleindex.estimation.spaces import Dense
-from singleindex.estimation.standardizing import Standardized
 from singleindex.estimation.labels import describe
 from singleindex.estimation.polish import residuals_at
 from singleindex.estimation.significance import agreement, linear_p_value
+from singleindex.estimation.spaces import Dense
+from singleindex.estimation.standardizing import Standardized
 
 
 def test_the_p_value_is_that_of_shuffling_the_rows(rng):
