@@ -32,14 +32,14 @@ sweeps:
   - {<<: *beyond, name: beyond-reversed, replicas: null, flip_sign: true}
 
   # From here on the cost sets the sizes, and the theory has no say in them. d doubles from 16 while
-  # `singleindex plan` puts a cell under about 70 seconds. A cheap series takes every second size,
+  # `singleindex plan` puts a cell under 50 seconds. A cheap series takes every second size,
   # up to 4096, and a dear one starts at 8.
 
   # Both ingredients: links on which a label transform and perturbation each buy a power of d.
   - {name: vanilla, link: gap, s: 3, information: 5, oracle: square_loss, perturb: false, d: [8, 16, 32]}
   - {name: smoothing, link: gap, s: 3, information: 5, oracle: square_loss, d: [16, 32, 64, 128]}
   - {name: transform, link: gap, s: 3, information: 5, perturb: false, d: [16, 32, 64, 128, 256, 512]}
-  - {name: both, link: gap, s: 3, information: 5, d: [16, 32, 64, 128, 256, 512, 1024, 2048, 4096]}
+  - {name: both, link: gap, s: 3, information: 5, d: [16, 32, 64, 128, 256, 512, 1024, 2048]}
   - {name: smoothing-4-6, link: gap, s: 4, information: 6, oracle: square_loss, d: [16, 32, 64]}
   - {name: transform-4-6, link: gap, s: 4, information: 6, perturb: false, d: [16, 32, 64, 128]}
   - {name: both-4-6, link: gap, s: 4, information: 6, d: [16, 32, 64, 128, 256, 512]}
@@ -53,14 +53,14 @@ sweeps:
   - {name: poster-random-loss, link: poster, oracle: random_loss, d: [16, 32, 64, 128, 256], runs: 32}
 
   # The dense theorem on wedges: told the link, told s* only, and without perturbation.
-  - {name: dense-easy, link: wedge, s: [1, 2, 3], d: [16, 64, 256, 1024, 4096], oracle: [modified_loss, agnostic]}
-  - {name: dense-4, link: wedge, s: 4, d: [16, 32, 64, 128, 256, 512, 1024]}
+  - {name: dense-easy, link: wedge, s: [1, 2, 3], d: [16, 64, 256, 1024, 4096]}
+  - {name: dense-4, link: wedge, s: 4, d: [16, 32, 64, 128, 256, 512]}
   - {name: dense-5, link: wedge, s: 5, d: [16, 32, 64, 128, 256]}
-  - {name: dense-6, link: wedge, s: 6, d: [16, 32, 64, 128]}
-  - {name: blind-4, link: wedge, s: 4, oracle: agnostic, d: [16, 32, 64, 128, 256, 512]}
+  - {name: dense-6, link: wedge, s: 6, d: [16, 32, 64]}
+  - {name: blind-wedge, link: wedge, s: [1, 2, 3, 4], oracle: agnostic, d: [16, 64, 256]} # only a sign to guess
   - {name: unperturbed-3, link: wedge, s: 3, d: [16, 32, 64, 128, 256, 512, 1024], perturb: false}
   - {name: unperturbed-4, link: wedge, s: 4, d: [16, 32, 64, 128], perturb: false}
-  - {name: unperturbed-5, link: wedge, s: 5, d: [16, 32, 64], perturb: false}
+  - {name: unperturbed-5, link: wedge, s: 5, d: [8, 16, 32], perturb: false}
 
   # The paper's link with no noise, over a grid of (d, n), and further in d.
   - name: phase
@@ -78,7 +78,9 @@ sweeps:
   - {name: sparse-easy, link: wedge, s: [1, 2], k: [2, 3, 4, 6, 8], d: 8*k**2, prior: [uniform, flat], eta: inf, steps: 2}
   - {name: sparse-3, link: wedge, s: 3, k: [2, 3, 4, 6], d: 8*k**2, prior: [uniform, flat], n: 30*k**3, eta: inf, steps: 2}
   - {name: sparse-4, link: wedge, s: 4, k: [2, 3, 4], d: 8*k**2, prior: flat, eta: inf, steps: 2}
-  - {name: first-easy, link: wedge, s: [1, 2], k: [12, 16], d: 8*k**2, prior: [uniform, flat], eta: inf, steps: 1}
+  - {name: first-1, link: wedge, s: 1, k: [12, 16], d: 8*k**2, prior: [uniform, flat], eta: inf, steps: 1}
+  - {name: first-2, link: wedge, s: 2, k: 12, d: 8*k**2, prior: [uniform, flat], eta: inf, steps: 1}
+  - {name: first-2-uniform, link: wedge, s: 2, k: 16, d: 8*k**2, prior: uniform, eta: inf, steps: 1}
   - {name: first-3, link: wedge, s: 3, k: 8, d: 8*k**2, prior: [uniform, flat], eta: inf, steps: 1}
   - {name: first-3-uniform, link: wedge, s: 3, k: 12, d: 8*k**2, prior: uniform, eta: inf, steps: 1}
   - {name: first-4, link: wedge, s: 4, k: [6, 8], d: 8*k**2, prior: flat, eta: inf, steps: 1}
