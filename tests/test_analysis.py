@@ -153,3 +153,18 @@ def test_text_in_tables_stays_text(tmp_path):
     write_table(tmp_path / "t.csv", table)
     assert read_table(tmp_path / "t.csv").to_dict() == table.to_dict()
     assert (tmp_path / "t.csv").read_text().splitlines()[1] == "'=1+1,'=1+1,-1.5"
+
+
+def test_a_cell_is_exactly_its_own_equal():
+    cell = pd.Series({"cell": "a", "total_samples": 5, "total_low": 4, "total_high": 7})
+    assert ratio(cell, cell) == (1, 1, 1)
+
+
+def test_a_slope_takes_each_cells_own_error_and_leaves_out_a_bound():
+    """On log d = 0, 1, 2, 3 the weights are −0.3, −0.1, 0.1 and 0.3."""
+    n = np.exp(2 * np.arange(5.0))
+    down, up = np.array([[1, 2, 3, 4, 9], [5, 6, 7, 8, 9]]) / 10
+    ends = {"n_low": n * np.exp(-down), "n_high": n * np.exp(up)}
+    cells = pd.DataFrame({"d": np.sqrt(n), "n_star": [*n[:4], np.nan], **ends})
+    lower, higher = math.hypot(0.15, 0.06, 0.03, 0.12), math.hypot(0.03, 0.02, 0.07, 0.24)
+    assert fitted_slope(cells, "d") == pytest.approx((2, 2 - lower, 2 + higher))

@@ -138,3 +138,37 @@ def test_no_batch_is_enough_for_a_tiny_step_or_no_signal():
 def test_crossing_of_a_jump(guess):
     assert crossing(lambda n: 1 if n >= 777 else -1, guess) == pytest.approx(777, rel=0.02)
     assert crossing(lambda n: 1, guess) == 1
+
+
+def test_the_noise_is_that_of_the_centred_gradient():
+    """g = x* z has the variance 2 along θ* and 1 along each other axis, whatever θ is."""
+    _, spectrum = analysed("x")
+    chain = Chain([Transform.of(spectrum.y, 0, spectrum)], 3, None, 1, math.inf)
+    a, b, c, other = chain._noise[:, :4].T
+    assert np.allclose([a**2 + b**2 + c**2, (a * c) ** 2, other], [[3], [2], [1]], rtol=0.01)
+    assert 10**6 * np.mean(1 - chain.final_alignments(10**6) ** 2) == pytest.approx(2, rel=0.07)
+
+
+def test_each_transform_of_a_mixture_gets_starts_of_all_sizes():
+    """With ±T at p = 0, an infinite step ends at ±θ*, which shows each copy's transform."""
+    settings = [wedge_transform(1), wedge_transform(1, -1)], 20, None
+    starts = Chain(*settings, 0, math.inf).final_alignments(1)
+    ends = Chain(*settings, 1, math.inf).final_alignments(10**9)
+    by_start = (ends[starts.argsort()] > 0).reshape(8, -1)
+    assert by_start.mean(axis=1) == pytest.approx([0.5] * 8, abs=0.08)
+
+
+def test_the_lattice_stands_for_uniform_coefficients():
+    _, spectrum = analysed("poster")
+    features = cosine_features(spectrum)
+    each = np.array([Transform.of(feature, 3, spectrum).signal for feature in features])
+    signals = [transform.signal for transform in Transform.mixture(features, False, 3, spectrum)]
+    assert np.mean(signals) == pytest.approx(each.sum() / 2, rel=0.03)
+    assert np.var(signals) == pytest.approx(each @ each / 12, rel=0.1)
+
+
+@pytest.mark.parametrize("s", [2, 3, 4])
+def test_the_first_guess_is_of_the_order_of_the_prediction(s):
+    """It decides how many times the chain is run, and how far a crossing is looked for."""
+    guess = Chain([wedge_transform(s)], 4096, 4096**-0.25, 1, 2.5).rough_batch
+    assert 0.1 < guess / predicted([wedge_transform(s)], 4096) < 10

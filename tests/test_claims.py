@@ -232,3 +232,19 @@ def test_the_page_lists_every_cell_that_misses_the_theory_or_has_no_result(tmp_p
     assert "Of 5 cells with a prediction, 3 are more than 1.5 times" in text
     for row in ("| 32 | failed | none", "| 36 | skipped | none", "| 40 | out of budget | over "):
         assert row in text
+
+
+def test_a_ratio_to_a_bound_has_one_end_and_no_value(tmp_path):
+    def n_star(cell):
+        return 10**9 if cell.learner.gamma == 1 else 300
+
+    sweeps = "[{name: a, s: 2, d: 81, gamma: [null, 1], runs: 8, budget: 1e6}]"
+    row = row_of(claims(tables_of(sweeps, n_star, tmp_path)), statements.TERMS)
+    assert np.isnan(row.measured) and row.low == 0 < row.high < 0.1
+
+
+@pytest.mark.parametrize(("d", "judged"), [("8k^2", True), (512, False)])
+def test_the_sparse_outcomes_need_d_to_grow_with_k(tmp_path, d, judged):
+    sweeps = f"[{{name: a, s: 2, k: [2, 4, 8], d: {d}, n: 9k^2, runs: 2}}]"
+    table = claims(tables_of(sweeps, lambda _: 20, tmp_path))
+    assert table["claim"].str.contains("its error").any() == judged

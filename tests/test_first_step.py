@@ -8,6 +8,7 @@ import pytest
 from singleindex import InputError
 from singleindex.model.arrays import uniform_on_sphere
 from singleindex.theory.first_step import (
+    _gains,
     best_empty_score,
     first_step_batch,
     first_step_law,
@@ -105,3 +106,12 @@ def test_a_short_step_never_succeeds_and_a_high_exponent_is_refused():
     assert first_step_batch(2, STRENGTH, 72, 3, "flat", 0.9, LEVEL, 0.5) is None
     with pytest.raises(InputError, match="up to 4"):
         predicted(5, 72, 3, "flat")
+
+
+@pytest.mark.parametrize("p", [2, 3])
+def test_a_rows_gain_uses_the_anchored_replicas_covariance(p):
+    """At d = 3 and k = 2, E ξ_i² is 1/2 at the row's own coordinate and 1/4 at each other."""
+    own, pairs = np.array([0.6, 0.8]), math.comb(p, 2)
+    kappa, rho = 1 / 2 + pairs * (1 / 2 - 1 / 4), pairs / 4
+    noise = math.sqrt(kappa**2 + 6 * rho**2 / math.factorial(p))
+    assert _gains(p, 3, 2, own) == pytest.approx((kappa * own**p + rho * own ** (p - 2)) / noise)

@@ -15,7 +15,7 @@ from singleindex.model.smoothing import replica_moment
 from singleindex.simulation.runs import run_once
 from singleindex.simulation.simulator import Simulator
 from singleindex.theory.replicas import one_replica_moments, signal_variance
-from singleindex.theory.tails import tails_of
+from singleindex.theory.tails import Tails, tails_of
 
 
 def gradients(count, n, **settings):
@@ -152,3 +152,18 @@ def test_heavy_tails_get_a_larger_small_batch_or_a_warning():
 def test_a_short_cut_with_no_theory_is_refused(settings, cause):
     with pytest.raises(InputError, match=cause):
         train(s=3, d=20, n=10, **settings)
+
+
+def test_tails_are_the_kurtoses_of_the_labels_and_of_the_replicas_mean(rng):
+    """At p = 2, that mean is E a²·(x² − 1) + E b²·(the mean square across θ, less 1)."""
+    cell = single_cell({"s": 3, "d": 6, "gamma": 0.5})
+    tails, z = tails_of(cell.task, cell.learner), rng.standard_normal((10**6, 6))
+    along = replica_moment(6, 0.5, 2)
+    activation = (z**2 - 1) @ [along, *[(1 - along) / 5] * 5]
+    kurtosis = np.mean(activation**4) / np.mean(activation**2) ** 2
+    assert tails.of_activation == pytest.approx(kurtosis, rel=0.04)
+
+    cell = single_cell({"link": "x", "d": 20, "oracle": "square_loss"})
+    tails = tails_of(cell.task, cell.learner)
+    assert (tails.of_labels, tails.of_activation) == pytest.approx((3, 1), rel=0.01)
+    assert Tails(3, 5).excess(30) == 0.5 and Tails(9, 15).small_batch == 600

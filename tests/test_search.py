@@ -6,10 +6,11 @@ from scipy.optimize import isotonic_regression
 from scipy.special import expit
 
 from singleindex.errors import TooLarge
-from singleindex.experiments.batch_search import LARGEST_SIZE, Search
+from singleindex.experiments.batch_search import LARGEST_SIZE, Search, _scaled
+from singleindex.experiments.costs import Costs
 from singleindex.experiments.goals import Goal, success_curve
 from singleindex.experiments.logistic import dispersion, sizes_below
-from singleindex.experiments.threshold import estimate
+from singleindex.experiments.threshold import estimate, rises_past, runs_for_bound
 from singleindex.model.scores import Run
 
 GOAL = Goal(level=0.7, fraction=0.5, runs=8, budget=10**12)
@@ -235,3 +236,63 @@ def test_more_runs_meet_the_same_sizes():
     train = trainer(logistic(1200), one_fate=False)
     fewer, more = (Search(replace(GOAL, runs=runs), train, 64).bracket() for runs in (8, 16))
     assert fewer == more == [1024, 1448]
+
+
+def flat(**means):
+    return {int(name[1:]): np.array(shares, float) for name, shares in means.items()}
+
+
+def test_two_runs_give_an_interval_and_one_run_needs_one_size_on_each_side():
+    two = estimate(flat(n50=[0, 0], n100=[0.2, 0.21], n200=[0.8, 0.81], n400=[1, 1]), 0.5, 2)
+    assert two.status == "ok" and 100 < two.low < two.value < two.high < 200
+    assert estimate(flat(n100=[0], n200=[1]), 0.5, 1).status == "ok"
+    assert estimate(flat(n100=[1], n200=[1]), 0.5, 1).status == "out_of_budget"
+
+
+@pytest.mark.parametrize("runs", [1, 2, 3, 4])
+def test_three_runs_with_no_failure_beat_a_target_near_one(runs):
+    assert rises_past(flat(n1=[0] * 4, n2=[1] * runs), 0.999) is (runs >= 3)
+
+
+@pytest.mark.parametrize("target", [0.1, 0.5, 0.99, 1])
+def test_a_bound_takes_the_fewest_failures_that_luck_cannot_explain(target):
+    runs = runs_for_bound(target)
+    assert (1 - target) ** runs <= 0.025 < (1 - target) ** (runs - 1)
+
+
+@pytest.mark.parametrize("steepness", [1, 4, 8, 16, 200])
+def test_every_size_tried_is_on_the_finest_grid(steepness):
+    """So that a search with more runs, or another score, can reuse the runs of this one."""
+    grid = {round(2 ** (index / 16)) for index in range(400)}
+    assert {n for n, _ in find(trainer(logistic(1234, steepness)))[1]} <= grid
+
+
+def test_a_guess_is_scaled_to_the_nearest_size_of_the_coarse_grid():
+    middle = 1024 * 2**0.25  # between 1024 and 1448
+    assert [_scaled(2 * middle, factor) for factor in (0.49, 0.51)] == [1024, 1448]
+
+
+def test_a_small_prediction_is_approached_without_skipping_a_size():
+    done = Search(GOAL, trainer(lambda n: n >= 3), 3, True).finish()
+    assert sorted({n for n, _ in done})[:3] == [1, 2, 3]
+
+
+def test_runs_that_share_one_fate_get_a_third_size_between_the_two():
+    def wished(shares):
+        curve = {1024: np.tile(shares, 8), 1448: 1 - np.tile(shares, 8)}
+        return {n for n, _ in Search(replace(GOAL, runs=40), None, 64)._wishes(curve)}
+
+    assert 1218 in wished([1, 1, 0, 0, 0]) - wished([0.39, 0.41, 0.4, 0.4, 0.4])
+
+
+def test_what_is_left_of_a_budget_goes_to_sizes_that_could_raise_the_bound():
+    curve = flat(n64=[0] * 8, n128=[0] * 8, n256=[0] * 2, n512=[0, 1, 1])
+    search = Search(GOAL, None, 64)
+    assert GOAL.threshold(curve).low == 128
+    assert [n for n, runs in search._wishes(curve) if runs == runs_for_bound(0.5)] == [256]
+
+
+@pytest.mark.parametrize(("power", "expected"), [(0, 4), (1, 4), (2, 16), (3, 64)])
+def test_costs_past_the_sizes_tried_grow_as_they_did_or_as_n(power, expected):
+    runs = {(n, 0): Run(np.zeros((1, 1)), np.array([5 * n**power])) for n in (10, 20)}
+    assert Costs(runs, 1)(80) == pytest.approx(expected * 5 * 20**power)

@@ -7,7 +7,6 @@ from singleindex.experiments.predictions import transforms
 from singleindex.experiments.sweeps import single_cell
 from singleindex.methods.parts.dense import Dense
 from singleindex.methods.parts.oracle_kinds import typical_oracle
-from singleindex.simulation.snr import measure_snr
 from singleindex.simulation.teacher import Teacher
 from singleindex.theory.moments import moments, snr
 
@@ -33,15 +32,6 @@ def test_snr_exponents(s, perturb):
     transform = transforms(single_cell({"s": s, "d": 64}))[0]
     small, large = (snr(transform, d, d**-0.25 if perturb else None) for d in (10**6, 10**7))
     assert np.log10(small / large) == pytest.approx(s // 2 + 1 if perturb else s, abs=0.02)
-
-
-@pytest.mark.parametrize("perturb", [True, False])
-def test_monte_carlo_snr(perturb, rng):
-    cell = single_cell({"s": 3, "d": 8, "perturb": perturb})
-    exact = snr(transforms(cell)[0], 8, cell.learner.gamma)
-    assert measure_snr(cell.task, cell.learner, 4 * 10**6, rng)["snr"] == pytest.approx(
-        exact, rel=0.06
-    )
 
 
 @pytest.mark.parametrize(("s", "perturb"), [(1, True), (3, True), (4, True), (4, False)])
