@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from singleindex.estimation import dependence
+from singleindex.estimation import dependence, second_index
 from singleindex.estimation.inference import _is_determined
 from singleindex.estimation.intervals import has_step
 from singleindex.estimation.procedure import estimate
@@ -77,8 +77,8 @@ def test_only_a_different_direction_that_predicts_as_well_is_a_rival(
     [
         (np.sign, 0.02, True),
         (lambda x: np.tanh(3 * x), 0.02, False),
-        (lambda x: 0.2 * np.sign(x) + np.sign(x) * (np.abs(x) - 1).clip(0), 0.01, False),
-        (lambda x: np.sign(x) + np.sign(x) * (np.abs(x) - 1).clip(0), 0.01, True),
+        (lambda x: 0.6 * (x > 2.8) + x.clip(max=1), 0.01, False),
+        (lambda x: 3 * (x > 2.8) + x.clip(max=1), 0.01, True),
     ],
 )
 def test_a_step_counts_if_it_is_clear_and_a_good_part_of_the_link(rng, link, noise, expected):
@@ -87,7 +87,12 @@ def test_a_step_counts_if_it_is_clear_and_a_good_part_of_the_link(rng, link, noi
     assert has_step(x, (y - y.mean()) / y.std(), np.ones(len(x))) is expected
 
 
-def test_a_column_that_changes_the_slope_is_a_second_index(rng):
+def test_a_column_that_changes_the_slope_is_a_second_index(monkeypatch, rng):
+    scores, score = [], second_index._Half.scores
+    monkeypatch.setattr(
+        second_index._Half, "scores", lambda *a: scores.append(score(*a)) or scores[-1]
+    )
     X = rng.standard_normal((1000, 5))
     y = X[:, 0] * (2 + 0.4 * X[:, 1]) + rng.standard_normal(1000)
     assert single_index_p_value(estimate(X, y, 1, None, rng)) < 1e-4
+    assert np.max(scores, axis=0)[1] > 4  # of the linear function times the index

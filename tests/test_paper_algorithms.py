@@ -96,7 +96,7 @@ def test_a_zero_gradient_leaves_a_neuron_where_it_is():
 def test_an_infinite_step_is_the_limit_of_long_ones(spelling):
     settings = {"s": 2, "d": 40}
     assert predict(**settings, eta=spelling) == pytest.approx(predict(**settings, eta=1e6), 1e-3)
-    assert predict(**settings, eta=spelling) > 1.1 * predict(**settings)
+    assert predict(**settings, eta=spelling) > predict(**settings, eta=20) > predict(**settings)
 
 
 def test_a_fixed_batch_is_drawn_once_and_serves_every_step():

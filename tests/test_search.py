@@ -274,7 +274,7 @@ def test_a_guess_is_scaled_to_the_nearest_size_of_the_coarse_grid():
 
 def test_a_small_prediction_is_approached_without_skipping_a_size():
     done = Search(GOAL, trainer(lambda n: n >= 3), 3, True).finish()
-    assert sorted({n for n, _ in done})[:3] == [1, 2, 3]
+    assert list(dict.fromkeys(n for n, _ in done))[:3] == [1, 2, 3]
 
 
 def test_runs_that_share_one_fate_get_a_third_size_between_the_two():
