@@ -248,3 +248,9 @@ def test_the_sparse_outcomes_need_d_to_grow_with_k(tmp_path, d, judged):
     sweeps = f"[{{name: a, s: 2, k: [2, 4, 8], d: {d}, n: 9k^2, runs: 2}}]"
     table = claims(tables_of(sweeps, lambda _: 20, tmp_path))
     assert table["claim"].str.contains("its error").any() == judged
+
+
+def test_sizes_that_do_not_enclose_the_threshold_are_not_called_out_of_budget(tmp_path):
+    sweeps = "[{name: a, s: 2, d: [20, 40], n: [40, 50, 60, 70], search: false, runs: 8}]"
+    tables = tables_of(sweeps, lambda cell: 2.7 * cell.task.d, tmp_path)
+    assert tables["thresholds"]["status"].tolist() == ["ok", "not_enclosed"]

@@ -27,6 +27,7 @@ from singleindex.model.scores import Runs, Score
 
 Rows = list[dict[str, Any]]
 
+_UNSEARCHED = {"out_of_budget": "not_enclosed"}  # no budget binds the listed sizes
 _SCORES = {
     "success": "fraction",
     "mean_alignment": "mean",
@@ -43,13 +44,13 @@ def threshold_row(cell: Cell, runs: Runs | None) -> dict[str, Any]:
         last = goal.threshold(success_curve(goal, runs))
         if has_first_step(cell):
             first = goal.threshold(success_curve(goal, runs, 1))
-    runs = runs or {}
+    runs, renamed = runs or {}, {} if cell.measurement.search else _UNSEARCHED
     sparsities = [run.effective_sparsity or math.nan for run in runs.values()] or [math.nan]
     return {
         "n_star": last.value,
         "n_low": last.low,
         "n_high": last.high,
-        "status": last.status,
+        "status": renamed.get(last.status, last.status),
         "total_samples": total_samples(runs, last.value),
         "total_low": total_samples(runs, last.low),
         "total_high": total_samples(runs, last.high),

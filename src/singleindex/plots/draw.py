@@ -58,6 +58,6 @@ def _missing(data: Data, shown: set[str]) -> str:
     """The cells that leave no mark, counted."""
     cells = data.cells[data.cells["cell"].isin(shown)]
     blank = cells[cells[["n_star", "n_low", "n_high"]].isna().all(axis="columns")]
-    why = blank["status"].map(_WHY).fillna("ran out of budget with no bound")
+    why = blank["status"].map(_WHY).fillna("gave no bound")
     said = [f"{n} cell{'s' * (n > 1)} that {words}" for words, n in why.value_counts().items()]
     return f"Not shown: {' and '.join(said)}." if said else ""
