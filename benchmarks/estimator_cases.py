@@ -40,7 +40,7 @@ def zeros() -> None:
     X = rng.standard_normal((1000, 5))
     latent = X[:, 0] + 0.5 * X[:, 1] + rng.standard_normal(1000)
     cases = {
-        "0 in 80% of rows, else near 1,000": (X, (latent > 1.26) * rng.normal(1000, 100, 1000)),
+        "0 in 80% of rows, else near 1,000": (X, (latent > 1.26) * rng.normal(1000, 10, 1000)),
         "0 in 95% of rows, else log-normal": (X, (latent > 2.47) * rng.lognormal(7, 1, 1000)),
         "0, 1 or 10": (X, np.array([0.0, 1, 10])[np.digitize(latent, [0, 1.5])]),
         "0, 1 or 100": (X, np.array([0.0, 1, 100])[np.digitize(latent, [0, 2.5])]),
@@ -130,7 +130,7 @@ def sparsity() -> None:
             auto, told = (fit(X, y, seed, sparsity=setting) for setting in ("auto", k))
             sizes = (abs(np.corrcoef(X @ model.coef_, index)[0, 1]) for model in (auto, told))
             results.append((np.count_nonzero(auto.coef_), *sizes, auto.p_value_ < 0.05))
-        kept, own, given, found = np.transpose(results)
+        kept, own, given, found = np.array(results).T
         sizes = (f"{np.median(size):.3f} ({size.min():.2f})" for size in (own, given))
         row(link, k, f"{kept.min():.0f} to {kept.max():.0f}", *sizes, int(found.sum()))
 

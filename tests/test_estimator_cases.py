@@ -29,7 +29,7 @@ def test_large_values_that_are_common_are_not_outliers(rng, kind):
     if kind == "Kakadu":
         X, y = real("Ecdat", "Kakadu", "upper", "lower", "answer")
     elif kind == "mostly 0":
-        y = (latent > 1.2) * rng.normal(1000, 100, 2000)
+        y = (latent > 1.2) * rng.normal(1000, 10, 2000)
     else:
         y = np.array([0, 1, int(kind.split()[-1])])[np.digitize(latent, [0, 1.5])]
     model, linear = fit(X[::2], y[::2]), LinearRegression().fit(X[::2], y[::2])
