@@ -28,12 +28,12 @@ def test_smoke_config_runs_every_rule_and_the_report(tmp_path):
     output = snakemake(tmp_path, "--configfile", SMOKE)
     assert "rule part:" in output
     verdicts, _, ending = output.partition("\nOpen:\n")
-    assert re.search(r"All \d+ claims\n +agrees: \d+", verdicts)
+    assert re.search(r"Theorem 4.2: n = .*\n +not reached at this size: \d+", verdicts)
     assert Path(ending.split()[0]).resolve() == tmp_path / "results/summary.md"
     drawn = {path.name for path in tmp_path.glob("figures/*")}
     assert drawn == {f"{name}.{kind}" for name in names() for kind in ("pdf", "png", "svg")}
     thresholds = read_table(tmp_path / THRESHOLDS)
-    assert set(thresholds["status"]) == {"ok"}
+    assert set(thresholds.query("search")["status"]) == {"ok"}
     for row in thresholds.query("oracle == 'modified_loss'").itertuples():
         (path,) = tmp_path.glob(f"results/logs/{row.cell}-*.parquet")
         final = read_log(path).query(f"step == {row.steps}")

@@ -1,4 +1,4 @@
-# The estimator beside its peers, each on one table of n rows: `make compare`.
+# The estimator beside its peers, each on one table of n rows: `make peers`.
 # Budgets are small where a method cannot see the link, so that it ends as a bound.
 seed: 0
 
