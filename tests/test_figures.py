@@ -336,6 +336,14 @@ def test_a_slope_is_drawn_with_the_sizes_that_it_was_fitted_over(drawn, sources)
     assert axes.containers[row][0].get_xydata()[0] == pytest.approx([slope, row])
 
 
+def test_every_slope_has_its_rate_though_a_variant_of_its_learner_has_none(drawn, sources):
+    fixed = sources["committed"]["slopes"].query("link == 'wedge' and variant == 'batches=fixed'")
+    assert len(fixed) and fixed["slope_theory"].isna().all()
+    for axes in drawn("committed", "exponents").figure.axes:
+        rows = [line.get_ydata()[0] for line in axes.lines if line.get_marker() == "|"]
+        assert rows == list(range(len(axes.get_yticklabels())))
+
+
 def test_every_series_is_drawn_joined_and_in_a_colour_of_its_own(drawn, sources):
     joined = []
     for name in ("ladder", "dense_scaling", "oracles", "sparse_scaling", "sparse_vs_dense"):

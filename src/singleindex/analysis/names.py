@@ -11,6 +11,7 @@ from singleindex.methods.parts.interface import EXPONENT, FIXED, LINK, NEITHER
 from singleindex.methods.parts.oracle_kinds import KINDS
 from singleindex.methods.parts.samplers import SAMPLERS
 from singleindex.model.links import link_label
+from singleindex.model.rates import papers_replicas
 from singleindex.model.scores import Score
 
 Row: TypeAlias = Series | pd.Series
@@ -66,6 +67,14 @@ def success_words(row: Row) -> str:
     return f"success at {share:.0%} of the neurons"
 
 
+def _replica_words(cell: pd.Series) -> str:
+    """The paper's number of them goes unsaid, as it moves with d."""
+    count, literal = cell["replicas"], "literal " * SAMPLERS[cell["sampler"]].whole
+    is_papers = not cell["prior"] and count == papers_replicas(cell["s"], cell["d"], None)
+    said = "the paper's" if is_papers else count
+    return f"{said} {literal}replica" + "s" * int(count != 1)
+
+
 def learner_label(cell: pd.Series) -> str:
     """A cell's learner with all that sets it apart, in the same words at every d."""
     method = cell["method"]
@@ -73,8 +82,7 @@ def learner_label(cell: pd.Series) -> str:
     if method == methods.DEFAULT:
         words.insert(0, methods.find(method).label)
     if pd.notna(cell["replicas"]):
-        literal = "literal " * SAMPLERS[cell["sampler"]].whole
-        words.append(f"{cell['replicas']} {literal}replicas")
+        words.append(_replica_words(cell))
     if cell["batches"] == FIXED:
         words.append("one fixed batch")
     if not (score := Score.named(cell["score"])).is_share:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from singleindex import methods
+from singleindex.analysis.names import PAPER
 from singleindex.analysis.series import Series
 from singleindex.analysis.slopes import TOTAL
 from singleindex.plots.parts.data import TRANSFORM, Data, cell_names, grouped, link_of
@@ -36,7 +37,7 @@ def cells(data: Data) -> set[str]:
 
 
 def _panels(series: list[Series]) -> list[list[Series]]:
-    """A crowded link gets two: the network's oracles, and other methods beside the first oracle.
+    """A crowded link gets two: the network's oracles, and other methods beside the paper's.
 
     Links with one learner each share a panel, in which it is the links that are compared.
     """
@@ -47,6 +48,7 @@ def _panels(series: list[Series]) -> list[list[Series]]:
             alone += here
             continue
         networks = [member for member in here if member["method"] == methods.DEFAULT]
+        networks.sort(key=lambda member: not member.matches(**PAPER))
         rivals = [member for member in here if member not in networks]
         crowded = len(here) > _CROWD and len(networks) > 1 and rivals
         for part in [networks, networks[:1] + rivals] if crowded else [here]:

@@ -55,7 +55,8 @@ def plot(sheet: Sheet, data: Data) -> None:
 def _draw_regimes(panel: Panel, group: Group, data: Data) -> None:
     first, axes = group.members[0].series, panel.axes
     s, scale = first["s"], np.log(float(first["d"]))
-    panel.label(group.title, "log k / log d", "log (total samples) / log d")
+    title = ", ".join(filter(None, [f"s* = {s}", group.title]))
+    panel.label(title, "log k / log d", "log (total samples) / log d")
     axes.set(xscale="linear", yscale="linear", xlim=(-0.03, 1.03))
     for member in group.members:
         own, look = member.series.cells, member.look

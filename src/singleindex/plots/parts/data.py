@@ -18,7 +18,7 @@ TRANSFORM = {"method": methods.DEFAULT, "oracle": DEFAULT}
 """The paper's learner, with or without perturbation, when it is told the link."""
 
 _MOST_IN_A_PANEL = 6
-_NAMING = ["link", "s", "information", "method", "oracle", "perturb", "prior", "axis"]
+_NAMING = ["link", "s", "information", "method", "oracle", "perturb", "prior", "variant", "axis"]
 
 
 class Data:
@@ -92,8 +92,8 @@ class Data:
         return own.reindex(columns=curve.columns)
 
     def rate(self, series: Series) -> float:
-        """The asymptotic exponent that `slopes.csv` gives its learner on its link, or NaN."""
-        rows = series.cells[_NAMING].head(1).merge(self["slopes"], on=_NAMING)
+        """The asymptotic exponent that `slopes.csv` gives its link and settings, or NaN."""
+        rows = series.cells[_NAMING].drop_duplicates().merge(self["slopes"], on=_NAMING)
         rates = rows["slope_theory"].unique()
         return float(rates[0]) if len(rates) == 1 else np.nan
 

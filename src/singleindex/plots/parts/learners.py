@@ -8,7 +8,6 @@ from singleindex import methods
 from singleindex.analysis.names import learner_label, problem_words
 from singleindex.analysis.ranking import PROBLEM, contests
 from singleindex.methods.parts.samplers import SAMPLERS
-from singleindex.model.rates import papers_replicas
 from singleindex.model.scores import Score
 from singleindex.plots.parts.style import Look, distinct
 from singleindex.plots.parts.words import learner_words
@@ -17,16 +16,9 @@ PICKED = "its score picks neurons by θ*, which no learner can"
 
 
 def labelled(cells: pd.DataFrame) -> pd.DataFrame:
-    """With the column `learner`. The paper's number of replicas goes unsaid, as it moves with d."""
+    """With the column `learner`."""
     rows = [row for _, row in cells.iterrows()]
-    return cells.assign(learner=[learner_words(row, _label(row)) for row in rows])
-
-
-def _label(cell: pd.Series) -> str:
-    label, count = learner_label(cell), cell["replicas"]
-    if pd.isna(count) or count != papers_replicas(cell["s"], cell["d"], None):
-        return label
-    return label.replace(f", {count} ", ", the paper's ", 1)
+    return cells.assign(learner=[learner_words(row, learner_label(row)) for row in rows])
 
 
 def looks(cells: pd.DataFrame) -> dict[str, Look]:
