@@ -95,11 +95,10 @@ def test_the_summary_shows_the_verdicts_of_the_committed_tables():
 
 
 def test_the_readmes_findings_are_the_tables():
-    table = COMMITTED["claims"]
-    rates = table[~table["claim"].str.contains("need")]
-    ladder = rates[rates["claim"].str.contains("gap (3, 5)", regex=False)]
-    assert sorted(ladder["predicted"]) == [1.5, 1.5, 2, 2.5, 4]
-    sparse = rates[rates["statement"] == statements.SPARSE]
-    assert {*ladder["verdict"], *sparse["verdict"]} == {"agrees"}
-    (ratio,) = COMMITTED["comparisons"].query("basis == 'predicted / measured'")["ratio"]
-    assert f"{ratio:.0f} times fewer samples" in (ROOT / "README.md").read_text()
+    readme = " ".join((ROOT / "README.md").read_text().split())
+    lines = COMMITTED["paper_table"]
+    low, high = lines["ratio_min"].min(), lines["ratio_max"].max()
+    assert f"we need {low:.2f} to {high:.2f} times its samples" in readme
+    ratios = COMMITTED["comparisons"].set_index("comparison")["ratio"]
+    (ratio,) = ratios.filter(regex=r"^gap \(3, 5\), d = 128: square loss.*link unknown")
+    assert f"needs {ratio:.0f} times fewer samples" in readme
