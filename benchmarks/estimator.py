@@ -45,14 +45,14 @@ def peak_bytes(model: Any, X: Array, y: Array) -> int:
 
 def main() -> None:
     model, peer = SingleIndexRegressor(random_state=0), MLPRegressor(random_state=0)
-    for name, link in [("abs", EASY), ("the poster's link", HARD), ("noise", NOISE)]:
+    for name, link in [("abs", EASY), ("the paper's link", HARD), ("noise", NOISE)]:
         X, y = table(link, 12_000, 64)
         ratio = seconds(model, X, y) / seconds(peer, X, y, repeats=1)
         show(f"fit / default MLPRegressor, 12,000 × 64, {name}", ratio, high=1)
     X, y = table(EASY, 12_000, 64)
     ratio = seconds(model, X, y) / seconds(SingleIndexRegressor(max_degree=2, random_state=0), X, y)
     show("fit of abs, max_degree = 4 / max_degree = 2", ratio, high=1.25)
-    for name, link in [("abs", EASY), ("the poster's link", HARD)]:
+    for name, link in [("abs", EASY), ("the paper's link", HARD)]:
         X, y = table(link, 10**6, 100)
         ratio = seconds(model, X, y, repeats=1) / seconds(model, X[: 10**5], y[: 10**5], repeats=2)
         show(f"fit at n = 10⁶ / n = 10⁵, d = 100, {name}", ratio, high=12)

@@ -48,7 +48,7 @@ CASES = [
     Case("He_4", make_link("hermite4"), 2, 1500, 0.99),
     Case("wedge 3", make_link("wedge", 3), 3, 3000, 0.99),
     Case("gap (3, 5)", make_link("gap", 3, information=5), 3, 9000, 0.99),
-    Case("the poster's", make_link(POSTER), 4, 12000, 0.99),
+    Case("the paper's", make_link(POSTER), 4, 12000, 0.99),
     Case("wedge 4", make_link("wedge", 4), 4, 12000, 0.99),
     Case("abs, sparsity 5", make_link("abs(x)"), 2, 750, 0.98, 1000, 5),
     Case("wedge 3, sparsity 5", make_link("wedge", 3), 3, 2250, 0.98, 1000, 5),

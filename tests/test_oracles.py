@@ -23,7 +23,7 @@ def test_oracle_is_the_loss_gradient_of_a_two_layer_network(name, rng):
     link, found = analysed("poster")
     z, theta = rng.standard_normal((50, 5)), uniform_on_sphere((3, 5), rng)
     y = link(z[:, 0], rng)
-    # σ = ±h_4/2, so σ′ = ±h_3. The poster's link has E[y h_4] < 0.
+    # σ = ±h_4/2, so σ′ = ±h_3. The paper's link has E[y h_4] < 0.
     sign, target = (-1, found.standardize(y)) if name == "square_loss" else (1, found.zeta(4, y))
     expected = getattr(oracles, name)(found)(y, theta @ z.T) @ z / len(y)
 
