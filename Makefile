@@ -32,7 +32,7 @@ headline: $(VENV)/ready
 	ln -sfn ../../../results/logs build/headline/results/logs
 	$(SNAKEMAKE) figures/ladder.pdf --directory build/headline --config max_cell_seconds=$(HEADLINE_SECONDS)
 
-# `make reproduce` leaves the tables and figures of these alone.
+# These two share their logs. `make reproduce` leaves their tables and figures alone.
 compare: peers map
 
 # The estimator beside its peers.
@@ -44,9 +44,9 @@ peers: $(VENV)/ready
 
 # Samples against time, for every learner.
 map: $(VENV)/ready
-	$(SNAKEMAKE) results/claims.csv --configfile workflow/configs/map.yaml --directory build/map
+	$(SNAKEMAKE) results/claims.csv --configfile workflow/configs/map.yaml --directory build/compare
 	mkdir -p results/map
-	cp $(foreach table,$(MAP_TABLES),build/map/results/$(table).csv) results/map/
+	cp $(foreach table,$(MAP_TABLES),build/compare/results/$(table).csv) results/map/
 	$(JOB) reporting page results/map/thresholds.csv
 	$(call DRAW,tradeoff,map)
 	$(call DRAW,frontier,map)

@@ -21,10 +21,15 @@ sweeps:
     link: wedge
     s: [3, 4]
     d: [16, 32, 64]
-    method:
-      - estimator
-      - ../../examples/peers.py:projection_pursuit
-      - ../../examples/peers.py:MLP
+    method: [estimator, ../../examples/peers.py:MLP]
+    runs: 16
+    budget: 2e6 # as in map.yaml, so that these cells are trained once
+
+  - name: hard-pursuit
+    link: wedge
+    s: [3, 4]
+    d: [16, 32, 64]
+    method: ../../examples/peers.py:projection_pursuit
     runs: 16
     budget: 1e6
 

@@ -36,5 +36,7 @@ sweeps:
   # Told nothing.
   - &blind {<<: *network, name: table, method: [estimator, ../../examples/peers.py:MLP], sampler: null, budget: 2e6}
   - {<<: *blind, name: table-gap, link: gap, s: 3, information: 5}
-  - {<<: *blind, name: table-far, link: wedge, s: [3, 4], d: 128, budget: 4e6}
-  - {<<: *blind, name: estimator-far, method: estimator, link: wedge, s: 3, d: [256, 512], budget: 4e6}
+  # As far in d as the half hour of `make compare` allows.
+  - {<<: *blind, name: table-far, link: wedge, s: 3, d: 128, budget: 4e6}
+  - {<<: *blind, name: estimator-far-3, method: estimator, link: wedge, s: 3, d: 256, budget: 4e6}
+  - {<<: *blind, name: estimator-far-4, method: estimator, link: wedge, s: 4, d: 128, budget: 4e6}
