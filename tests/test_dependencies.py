@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import sys
+import zoneinfo
 from pathlib import Path
 
 import pytest
@@ -11,7 +12,7 @@ import pytest
 from singleindex import InputError, exponents, read_log
 from singleindex.experiments.config import read_config
 from singleindex.model import userfiles
-from singleindex.workflow import training
+from singleindex.workflow import dependencies, training
 from singleindex.workflow.plan import Plan
 from singleindex.workflow.schedule import log_path
 
@@ -127,6 +128,13 @@ def test_a_copied_project_watches_its_own_files(tmp_path, monkeypatch):
     assert not trains()
     edit("data/power.txt")
     assert trains()
+
+
+def test_a_time_zone_that_a_library_reads_is_not_the_users_file():
+    with dependencies.watching() as reads:
+        reads.note("data/power.txt")
+        zoneinfo.ZoneInfo.no_cache("UTC")
+    assert list(reads.seen_from(Path.cwd())) == ["data/power.txt"]
 
 
 def test_runs_left_by_a_stopped_run_are_dropped_if_their_files_changed():

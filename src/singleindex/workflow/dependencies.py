@@ -10,6 +10,7 @@ import hashlib
 import importlib.util
 import os
 import sys
+import zoneinfo
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import cache, lru_cache
@@ -22,7 +23,7 @@ from singleindex.model import userfiles
 from singleindex.workflow.fingerprints import behaviour, digest, log_key
 from singleindex.workflow.schedule import STATE, log_path
 
-_SYSTEM = ("/proc/", "/sys/", "/dev/")
+_SYSTEM = ("/proc/", "/sys/", "/dev/", *(f"{folder}/" for folder in zoneinfo.TZPATH))
 _LOGS = Path(log_path("any")).parent
 
 
