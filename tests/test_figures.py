@@ -284,6 +284,8 @@ def test_the_tradeoff_puts_each_total_at_its_time(drawn, sources, source):
     cells = shown.cells.merge(times.drop_duplicates("cell"))
     assert set() != marked(*shown.figure.axes) <= as_set(cells[["seconds", *TOTAL]])
     assert any("picks neurons by θ*" in words for words in shown.words)
+    ticks = np.concatenate([axes.get_xticks() for axes in shown.figure.axes])
+    assert all(tick == pytest.approx(float(f"{tick:.2g}")) for tick in ticks), "round seconds"
 
 
 def test_the_papers_lines_are_the_published_ones_and_ours_the_tables(drawn, sources):

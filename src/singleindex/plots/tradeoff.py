@@ -26,7 +26,7 @@ def cells(data: Data) -> set[str]:
 
 def plot(sheet: Sheet, data: Data) -> None:
     links = [learners.labelled(link) for link in learners.mapped(data.cells)]
-    looks, panels = learners.looks(pd.concat(links)), sheet.panels(len(links), height=1.75)
+    looks, panels = learners.looks(pd.concat(links)), sheet.panels(len(links), height=1.5)
     for panel, link in zip(panels, links, strict=False):
         rows = with_times(link, data.tables)
         if not (whole := learners.on_whole_batches(rows)).all():
@@ -35,6 +35,7 @@ def plot(sheet: Sheet, data: Data) -> None:
             panel.say("No cell was timed.")
             continue
         panel.label(f"{learners.title(link)}, d = {rows['d'].iloc[0]}", TIME_LABEL, TOTAL_LABEL)
+        panel.decimal = True
         for label, own in rows.groupby("learner", sort=False):
             look = panel.names[label] = looks[label]
             panel.points(own["seconds"], own[list(TOTAL)], look, False, "")

@@ -38,6 +38,8 @@ class Panel:
         self.xticks: ticks.Ticks = {}
         self.yticks: ticks.Ticks = {}
         """Chosen for it, if left empty."""
+        self.decimal = False
+        """Whether x takes round decimals, where it would take powers of two."""
         self.tags: list[Annotation] = []
         self._measured_at: set[float] = set()
 
@@ -114,7 +116,11 @@ class Panel:
         if axes.get_xscale() == "log":
             if axes.get_autoscalex_on():
                 axes.set_xlim(ticks.limits(data.minposx, data.x1, 0.06, 0.06, least=2))
-            chosen = self.xticks or ticks.sizes(*axes.get_xlim(), width, sorted(self._measured_at))
+            if self.decimal:
+                chosen = ticks.decades(*axes.get_xlim(), most=int(width / 0.4))
+            else:
+                chosen = ticks.sizes(*axes.get_xlim(), width, sorted(self._measured_at))
+            chosen = self.xticks or chosen
             axes.set_xticks(list(chosen), list(chosen.values()))
         elif self.xticks:
             axes.set_xticks(list(self.xticks), list(self.xticks.values()))
