@@ -23,7 +23,11 @@ FORMAT_1 = ROOT / "tests/formats/1"
 
 @pytest.mark.parametrize(
     ("version", "name", "shape"),
-    [(1, "dense", (24, 5)), (1, "sparse", (72, 7)), (2, "dense", (24, 6)), (2, "sparse", (72, 8))],
+    [
+        *((1, "dense", (24, 5)), (1, "sparse", (72, 7))),
+        *((2, "dense", (24, 6)), (2, "sparse", (72, 8))),
+        *((3, "dense", (24, 6)), (3, "sparse", (72, 8))),
+    ],
 )
 def test_logs_open_whole(version, name, shape):
     path = ROOT / f"tests/formats/{version}/{name}.parquet"
