@@ -10,7 +10,6 @@ import pandas as pd
 import pytest
 from helpers import ROOT, run, snakemake_command
 
-from singleindex.analysis import statements
 from singleindex.analysis.claims import claims
 from singleindex.analysis.comparisons import comparisons
 from singleindex.analysis.page import page

@@ -33,10 +33,12 @@ sweeps:
   - {<<: *network, name: passing, method: gamp, options: {starts: [1, 256]}, budget: 5e5}
   - {<<: *gap, name: passing-gap, method: gamp, options: {starts: [1, 256]}, budget: 5e5}
 
-  # Told nothing.
-  - &blind {<<: *network, name: table, method: [estimator, ../../examples/peers.py:MLP], sampler: null, budget: 2e6}
-  - {<<: *blind, name: table-gap, link: gap, s: 3, information: 5}
-  # As far in d as the half hour of `make compare` allows.
-  - {<<: *blind, name: table-far, link: wedge, s: 3, d: 128, budget: 4e6}
-  - {<<: *blind, name: estimator-far-3, method: estimator, link: wedge, s: 3, d: 256, budget: 4e6}
-  - {<<: *blind, name: estimator-far-4, method: estimator, link: wedge, s: 4, d: 128, budget: 4e6}
+  # Told nothing, and as far in d as the half hour of `make compare` allows.
+  - &table {<<: *network, name: estimator, method: estimator, sampler: null, budget: 2e6}
+  - {<<: *table, name: estimator-gap, link: gap, s: 3, information: 5}
+  - {<<: *table, name: estimator-far-3, link: wedge, s: 3, d: [128, 256], budget: 4e6}
+  - {<<: *table, name: estimator-far-4, link: wedge, s: 4, d: 128, budget: 4e6}
+  - &mlp {<<: *table, name: mlp, method: ../../examples/peers.py:MLP, link: [wedge, abs(x)]}
+  - {<<: *mlp, name: mlp-far, link: wedge, s: 3, d: 128, budget: 4e6}
+  - {<<: *mlp, name: mlp-paper, link: poster, s: null, d: [16, 32]}
+  - {<<: *mlp, name: mlp-gap, link: gap, s: 3, information: 5, d: [16, 32], runs: 8}
