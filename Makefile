@@ -102,8 +102,10 @@ lock:
 $(VENV)/ready: EXTRAS := dev
 $(SLURM_VENV)/ready: EXTRAS := dev,slurm
 $(MUTATE_VENV)/ready: EXTRAS := dev,mutate
+# pip does not compile an editable package, which each job would then do under PYTHONDONTWRITEBYTECODE.
 $(VENV)/ready $(SLURM_VENV)/ready $(MUTATE_VENV)/ready: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.11")'
 	$(PYTHON) -m venv $(@D)
 	$(@D)/bin/python -m pip install --quiet --constraint constraints.txt --editable '.[$(EXTRAS)]'
+	$(@D)/bin/python -m compileall -q src
 	touch $@
