@@ -24,6 +24,7 @@ from singleindex.plots import catalogue
 from singleindex.plots.draw import composed, draw
 from singleindex.plots.parts import marks, sheet
 from singleindex.plots.parts.totals import draw_totals
+from singleindex.plots.parts.words import LIMIT
 
 FORMAT_1 = ROOT / "tests/formats/1"
 RELEASED = {
@@ -270,7 +271,8 @@ def test_sparse_panels_hold_the_step_that_they_name(drawn, source):
 
 @both_sources
 def test_the_check_of_the_theory_has_every_cell_with_a_prediction(drawn, sources, source):
-    cells, expected = sources[source]["thresholds"], set()
+    cells = sources[source]["thresholds"].query("sampler != 'scaled'")  # its mean is the theory's
+    expected = set()
     for columns, theory in [(BATCH, "n_theory"), (FIRST, "n_first_theory")]:
         ratios = cells[columns].div(cells[theory], axis="index")
         expected |= as_set(pd.concat([cells[theory], ratios], axis="columns"))
@@ -371,7 +373,7 @@ def test_no_line_joins_points_across_a_bound():
     tables = invented(sweep_of({"s": 2, "d": [20, 30, 40]}), ["ok", "out_of_budget"])
     axes = Figure().subplots()
     draw_totals(axes, tables)
-    (line,) = [line for line in axes.lines if line.get_linestyle() != "None"]
+    (line,) = [line for line in axes.lines if line.get_linestyle() not in ("None", "-")]
     assert np.isnan(line.get_ydata()).tolist() == [False, True, False]
 
 
@@ -468,7 +470,8 @@ def test_totals_on_a_users_axes_show_every_cell(sweep, axis):
     axes = Figure().subplots()
     draw_totals(axes, {name: tables[name] for name in ("thresholds", "series")})
     assert marked(axes) == as_set(tables["thresholds"][[axis, *TOTAL]])
-    assert len({text.get_text() for text in axes.get_legend().get_texts()}) == 2
+    keys = {text.get_text() for text in axes.get_legend().get_texts()}
+    assert (len(keys - {LIMIT}), LIMIT in keys) == (2, axis == "d")
     assert dict(matplotlib.rcParams.copy()) == before
 
 

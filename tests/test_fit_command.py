@@ -77,7 +77,8 @@ def test_it_prints_the_librarys_summary(fit):
 
 
 def test_a_second_index_gets_a_warning(fit):
-    table = TABLE.assign(y=2 * TABLE["a"] + TABLE["b"] ** 2 + 0.1 * TABLE["y"])
+    a, b, c, noise = np.random.default_rng(0).standard_normal((4, 500))
+    table = pd.DataFrame({"a": a, "b": b, "c": c, "y": 2 * a + b**2 + 0.1 * noise})
     assert "warning: one index is not enough" in fit(table).err
 
 
