@@ -101,3 +101,10 @@ def test_the_readmes_findings_are_the_tables():
     ratios = COMMITTED["comparisons"].set_index("comparison")["ratio"]
     (ratio,) = ratios.filter(regex=r"^gap \(3, 5\), d = 128: square loss.*link unknown")
     assert f"needs {ratio:.0f} times fewer samples" in readme
+    cells = Folder(ROOT / "results/map")["thresholds"].query("d == 32").set_index(["link", "s"])
+    network, estimator = (
+        cells.loc[cells["sweep"].str.startswith(name), "total_samples"]
+        for name in ("network", "estimator")
+    )
+    gains = network / estimator
+    assert f"estimator needs {gains.min():.0f} to {gains.max():.0f} times fewer" in readme
