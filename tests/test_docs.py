@@ -52,7 +52,7 @@ def test_every_example_runs(path, tmp_path, monkeypatch):
     names = {}
     for language, text in re.findall(r"```(\w+)\n(.*?)```", path.read_text(), re.DOTALL):
         if language == "python":
-            exec(text, names)
+            exec(text, {} if path.name == "README.md" else names)  # there, each stands alone
             if file := re.match(r"# (\w+\.py)\n", text):
                 Path(file[1]).write_text(text)
         elif language == "yaml":
@@ -97,14 +97,16 @@ def test_the_readmes_findings_are_the_tables():
     readme = " ".join((ROOT / "README.md").read_text().split())
     lines = COMMITTED["paper_table"]
     low, high = lines["ratio_min"].min(), lines["ratio_max"].max()
-    assert f"we need {low:.2f} to {high:.2f} times its samples" in readme
+    assert f"We need {low:.2f} to {high:.2f} times its batch sizes" in readme
     ratios = COMMITTED["comparisons"].set_index("comparison")["ratio"]
-    (ratio,) = ratios.filter(regex=r"^gap \(3, 5\), d = 128: square loss.*link unknown")
-    assert f"needs {ratio:.0f} times fewer samples" in readme
+    gap = ratios.filter(regex=r"^gap \(3, 5\).* / label transform, perturbed \(told the link")
+    (square,), (plain,) = gap.filter(like="128: square loss"), gap.filter(like="unperturbed")
+    assert f"{square:.0f} times the samples without the label transform" in readme
+    assert f"{plain:.1f} times without the perturbation" in readme
     cells = Folder(ROOT / "results/map")["thresholds"].query("d == 32").set_index(["link", "s"])
     network, estimator = (
         cells.loc[cells["sweep"].str.startswith(name), "total_samples"]
         for name in ("network", "estimator")
     )
     gains = network / estimator
-    assert f"estimator needs {gains.min():.0f} to {gains.max():.0f} times fewer" in readme
+    assert f"it needs {gains.min():.0f} to {gains.max():.0f} times fewer" in readme

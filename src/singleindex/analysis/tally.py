@@ -18,7 +18,7 @@ from singleindex.analysis.verdicts import (
 _WORDS = {
     (AGREES, MEASURED): "measured to meet our limit",
     (AGREES, EXTRAPOLATED): "consistent with a theory that has this rate",
-    (NOT_CONTRADICTED, MEASURED): f"measured to be at most {SLOPE_TOLERANCE} under the bound",
+    (NOT_CONTRADICTED, MEASURED): f"measured to obey this bound, to within {SLOPE_TOLERANCE}",
     (NOT_CONTRADICTED, EXTRAPOLATED): "consistent with a theory that obeys this bound",
 }
 

@@ -34,15 +34,16 @@ def cells(data: Data) -> set[str]:
 
 def plot(sheet: Sheet, data: Data) -> None:
     grid, panels = data.grids[0], sheet.panels(6, height=1.5)
-    settings = ", ".join(paper.differences(grid)) or "as published"
+    settings = ", ".join(paper.differences(grid)) or "with the published settings"
     sheet.heading = (
-        f"The experiment of Appendix A, {settings}\n{grid['runs']} runs, {sampler_words(grid)}"
+        f"Our runs of Appendix A, {settings}\n{grid['runs']} runs, {sampler_words(grid)}"
     )
     for place, metric in enumerate(paper.METRICS):
         zoomed, whole, ratios = panels[place::2]
         _draw_map(sheet, zoomed, data, grid, metric, zoom=True)
         _draw_map(sheet, whole, data, grid, metric, zoom=False)
         _draw_ratios(ratios, data, grid, metric)
+    sheet.note("Accuracy is the mean of |⟨θ, θ*⟩| over all neurons, or over the best 8.")
 
 
 def _draw_map(
