@@ -431,8 +431,9 @@ def test_panels_past_the_limit_are_owned_up_to(sources, monkeypatch):
     assert any(words.startswith("Only the first 2 of") for words in shown.words)
 
 
-@pytest.mark.parametrize("name", sorted(RELEASED))
+@pytest.mark.parametrize("name", sorted({*RELEASED, *catalogue.fillable(Folder(FORMAT_1))}))
 def test_results_of_format_1_still_draw(name):
+    assert name in catalogue.fillable(Folder(FORMAT_1))
     assert_legible(look_at(name, Folder(FORMAT_1)))
 
 

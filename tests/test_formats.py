@@ -15,8 +15,6 @@ from singleindex.analysis.tables import Folder
 from singleindex.experiments.logs import read_runs, write_log
 from singleindex.experiments.measuring import train_runs
 from singleindex.experiments.sweeps import single_cell
-from singleindex.plots.catalogue import fillable
-from singleindex.plots.draw import draw
 
 FORMAT_1 = ROOT / "tests/formats/1"
 
@@ -47,14 +45,6 @@ def test_tables_open_whole(folder):
         assert set(plain) <= set(table)
         numbers = list(plain.select_dtypes("number").dropna(axis="columns", how="all"))
         assert table[numbers].astype(float).equals(plain[numbers].astype(float))
-
-
-def test_format_1_tables_draw(tmp_path):
-    names = fillable(Folder(FORMAT_1))
-    assert len(names) >= 10
-    for name in names:
-        draw(name, FORMAT_1, tmp_path)
-    assert len(list(tmp_path.glob("*.pdf"))) == len(names)
 
 
 def test_format_1_results_name_their_methods_and_plot():
