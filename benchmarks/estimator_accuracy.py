@@ -16,7 +16,7 @@ from statsmodels import datasets
 from threadpoolctl import threadpool_limits
 
 from singleindex import SingleIndexRegressor
-from singleindex.commands.report import held_out_r2
+from singleindex.fit.report import held_out_r2
 from singleindex.model.arrays import Array, uniform_on_sphere
 from singleindex.model.links import POSTER, Link, make_link
 from singleindex.model.priors import sparse_signal

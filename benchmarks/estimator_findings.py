@@ -14,7 +14,7 @@ from statsmodels.api import OLS, add_constant
 from statsmodels.stats.diagnostic import linear_reset
 
 from singleindex import SingleIndexRegressor
-from singleindex.commands.report import held_out_r2
+from singleindex.fit.report import held_out_r2
 from singleindex.model.arrays import Array
 
 Rng = np.random.Generator

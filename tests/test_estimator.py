@@ -13,8 +13,8 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
 from singleindex import InputError, SingleIndexRegressor, train
-from singleindex.commands.report import held_out_r2
 from singleindex.estimation import choice, spaces
+from singleindex.fit.report import held_out_r2
 from singleindex.model.links import link_name, make_link
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")

@@ -10,7 +10,7 @@ PACKAGE = ROOT / "src/singleindex"
 LAYERS = [
     *("errors", "schema", "model", "network", "estimation", "methods", "theory", "simulation"),
     *("experiments", "analysis", "plots", "results", "project", "workflow"),
-    *("tabular", "estimator", "commands", "api", "cli", "__main__", "__init__"),
+    *("tabular", "estimator", "fit", "api", "cli", "__main__", "__init__"),
 ]
 """Each may import those before it."""
 

@@ -10,9 +10,9 @@ import pandas as pd
 import pytest
 
 from singleindex import InputError
-from singleindex.commands import delimited, reading
-from singleindex.commands.request import Request
-from singleindex.commands.sample import read_new_rows, read_sample
+from singleindex.fit import delimited, reading
+from singleindex.fit.request import Request
+from singleindex.fit.sample import read_new_rows, read_sample
 
 TABLE = pd.DataFrame(np.random.default_rng(0).standard_normal((60, 4)).round(4), columns=[*"abcy"])
 CSV = TABLE.to_csv(index=False, lineterminator="\n")

@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from singleindex import api, project
-from singleindex.commands import fit as fitting
 from singleindex.errors import InputError, plain_warnings
 from singleindex.experiments.config import read_config
 from singleindex.experiments.predictions import predicted_total
@@ -18,6 +17,7 @@ from singleindex.experiments.settings import SETTINGS, describe
 from singleindex.experiments.success import run_scores
 from singleindex.experiments.sweeps import single_cell
 from singleindex.experiments.userfiles import find_oracle
+from singleindex.fit import command as fitting
 from singleindex.methods import oracle_kinds
 from singleindex.model.scores import COSINE, R2
 from singleindex.schema import readers

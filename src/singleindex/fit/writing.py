@@ -9,10 +9,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from singleindex.commands.reading import PARQUET
-from singleindex.commands.table import Table
 from singleindex.errors import InputError
 from singleindex.experiments.atomic_writes import replacing
+from singleindex.fit.reading import PARQUET
+from singleindex.fit.table import Table
 from singleindex.model.arrays import Array
 
 TABLE_FORMATS = (".csv", *PARQUET)

@@ -8,13 +8,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from singleindex.commands import suspects
-from singleindex.commands.cells import Cells
-from singleindex.commands.reading import read_table
-from singleindex.commands.request import Request
-from singleindex.commands.table import Names, Table, predictors
 from singleindex.errors import InputError
 from singleindex.estimation import checks
+from singleindex.fit import suspects
+from singleindex.fit.cells import Cells
+from singleindex.fit.reading import read_table
+from singleindex.fit.request import Request
+from singleindex.fit.table import Names, Table, predictors
 from singleindex.tabular.observations import Observations, check_shape, observe
 from singleindex.tabular.predictors import Design
 from singleindex.tabular.targets import to_weights

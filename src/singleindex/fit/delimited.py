@@ -11,8 +11,8 @@ from statistics import mode
 import numpy as np
 import pyarrow as pa
 
-from singleindex.commands.table import TOP_ROWS, Table, header_position, names_column
 from singleindex.errors import InputError
+from singleindex.fit.table import TOP_ROWS, Table, header_position, names_column
 
 _BATCH = 2**22  # cells that are held as Python's strings at one time
 

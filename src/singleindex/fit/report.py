@@ -12,11 +12,11 @@ from sklearn.model_selection import KFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from singleindex.commands import printing, writing
-from singleindex.commands.request import Request
-from singleindex.commands.sample import Rows, Sample, read_new_rows, read_sample
 from singleindex.errors import InputError
 from singleindex.estimator import SingleIndexRegressor
+from singleindex.fit import printing, writing
+from singleindex.fit.request import Request
+from singleindex.fit.sample import Rows, Sample, read_new_rows, read_sample
 from singleindex.model.arrays import Array
 
 _FOLDS = 5

@@ -10,8 +10,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from singleindex.commands.table import Table, loosely
 from singleindex.errors import InputError
+from singleindex.fit.table import Table, loosely
 from singleindex.model.arrays import Array
 from singleindex.tabular.predictors import alphabetical
 

@@ -12,10 +12,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from singleindex.commands import delimited
-from singleindex.commands.table import TOP_ROWS, Table, header_position, names_column
 from singleindex.errors import InputError
 from singleindex.estimation.checks import MAX_CELLS
+from singleindex.fit import delimited
+from singleindex.fit.table import TOP_ROWS, Table, header_position, names_column
 
 MAX_CSV_BYTES = 500 * 10**6
 PARQUET = (".parquet", ".pq")

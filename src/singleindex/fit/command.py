@@ -61,7 +61,7 @@ def _sparsity(word: str) -> int | str:
 
 def fit(**parsed: Any) -> None:
     """Find the direction in a table's columns on which a target depends."""
-    from singleindex.commands.report import fit_file
-    from singleindex.commands.request import Request
+    from singleindex.fit.report import fit_file
+    from singleindex.fit.request import Request
 
     fit_file(Request(**parsed))

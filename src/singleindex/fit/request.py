@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from singleindex.commands import writing
 from singleindex.errors import InputError
 from singleindex.estimation import checks
+from singleindex.fit import writing
 
 
 @dataclass(frozen=True)
