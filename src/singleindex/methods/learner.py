@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from singleindex import methods
+from singleindex.errors import InputError
 from singleindex.methods import oracle_kinds
 from singleindex.methods.oracle_kinds import KINDS, NO_ORACLE, Briefing, OracleKind, typical_labels
 from singleindex.model.arrays import Array
@@ -52,7 +53,11 @@ SAMPLERS = {
     COUNTED: SamplerKind(real=False, counts=True, largest_batch=10**18, most_samples=10**27),
 }
 
-_BASELINES = methods.names()[1:]
+
+def _oracle_name(typed: str) -> str:
+    if (name := readers.word(typed)) in methods.names():
+        raise InputError(f"{name} is a method, so write method: {name}")
+    return choice("oracle", KINDS, typed)
 
 
 @dataclass(frozen=True)
@@ -70,8 +75,8 @@ class Learner:
         takes_function=True,
     )
     oracle: str = setting(
-        partial(choice, "oracle", [*KINDS, *_BASELINES]),
-        f"{listing(KINDS)}, or `file.py:function`. {listing(_BASELINES)} set `method`.",
+        _oracle_name,
+        f"{listing(KINDS)}, or `file.py:function`.",
         default=oracle_kinds.DEFAULT,
         names=True,
         takes_function=True,

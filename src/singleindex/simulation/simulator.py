@@ -1,7 +1,6 @@
 """One run's θ*, and the samples and gradients that a method gets of it, counted."""
 
 import numbers
-import operator
 import warnings
 import weakref
 from collections.abc import Callable
@@ -21,7 +20,6 @@ from singleindex.methods.learner import (
     make_oracle,
     oracle_unit,
 )
-from singleindex.methods.own import Amount
 from singleindex.model.arrays import Array
 from singleindex.model.task import Task
 from singleindex.network.algorithm1 import DrawSamples, Gradient, explicit_gradient
@@ -83,7 +81,6 @@ class Simulator:
         )
 
     def sample(self, count: float) -> tuple[Array, Array]:
-        count = operator.index(count) if isinstance(count, Amount) else count
         if not isinstance(count, numbers.Real) or count < 0 or count % 1 != 0:
             raise InputError(f"problem.sample takes a whole number of samples, but got {count!r}")
         self._check_size(count, f"problem.sample({count})", "draw the batch in pieces")
