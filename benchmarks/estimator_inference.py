@@ -10,9 +10,8 @@ from estimator_accuracy import ENTRIES, row, run_parts
 from scipy import optimize, special, stats
 
 from singleindex.estimation.checks import DEFAULT_DEGREE
-from singleindex.estimation.inference import Inference, infer
+from singleindex.estimation.inference import Inference, infer, single_index_p_value
 from singleindex.estimation.procedure import FinishedFit, estimate
-from singleindex.estimation.second_index import single_index_p_value
 from singleindex.model.arrays import Array
 
 Rng = np.random.Generator

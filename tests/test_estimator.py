@@ -13,7 +13,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
 from singleindex import InputError, SingleIndexRegressor, train
-from singleindex.estimation import choice, spaces
+from singleindex.estimation import choice, search
 from singleindex.fit.report import held_out_r2
 from singleindex.model.links import link_name, make_link
 
@@ -83,16 +83,16 @@ def test_the_search_at_degree_4_is_what_finds_a_hard_link(rng):
 
 
 def test_an_easy_link_is_not_searched_past_degree_2(monkeypatch):
-    degrees, search = [], spaces.search
-    monkeypatch.setattr(spaces, "search", lambda *a: degrees.append(a[2]) or search(*a))
+    degrees, real = [], search.search
+    monkeypatch.setattr(search, "search", lambda *a: degrees.append(a[2]) or real(*a))
     fit(X, Y)
     assert max(degrees) == 2
 
 
 @pytest.mark.parametrize(("s", "pilot", "most"), [(2, 400, 400), (4, 100, 3000)])
 def test_a_long_table_is_searched_whole_only_if_a_sample_fails(monkeypatch, rng, s, pilot, most):
-    sizes, search = [], spaces.search
-    monkeypatch.setattr(spaces, "search", lambda *a: sizes.append(len(a[0])) or search(*a))
+    sizes, real = [], search.search
+    monkeypatch.setattr(search, "search", lambda *a: sizes.append(len(a[0])) or real(*a))
     monkeypatch.setattr(choice, "PILOT_ROWS", pilot)
     z = rng.standard_normal((3000, 24))
     y = make_link("wedge", s)(z[:, 0], rng)

@@ -9,8 +9,8 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.metrics import log_loss
 
 from singleindex import SingleIndexRegressor
+from singleindex.estimation.choice import bend_p_value
 from singleindex.estimation.procedure import estimate
-from singleindex.estimation.significance import bend_p_value
 
 pytestmark = pytest.mark.filterwarnings(
     "error::RuntimeWarning", "error::UserWarning", "ignore:one index is not enough"

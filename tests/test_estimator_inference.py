@@ -6,11 +6,10 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from singleindex.estimation import choice, inference, second_index
-from singleindex.estimation.inference import infer
+from singleindex.estimation import choice, inference
+from singleindex.estimation.inference import infer, single_index_p_value
 from singleindex.estimation.intervals import intervals
 from singleindex.estimation.procedure import estimate
-from singleindex.estimation.second_index import single_index_p_value
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -140,9 +139,9 @@ def test_a_second_index_is_noticed(rng, link):
 
 
 def test_unequal_noise_does_not_confirm_the_proposals_for_a_second_index(monkeypatch, rng):
-    scores, score = [], second_index._Half.scores
+    scores, score = [], inference._Half.scores
     monkeypatch.setattr(
-        second_index._Half, "scores", lambda *a: scores.append(score(*a)) or scores[-1]
+        inference._Half, "scores", lambda *a: scores.append(score(*a)) or scores[-1]
     )
     for X in rng.standard_normal((40, 1000, 10)):
         single_index_p_value(estimate(X, LINKS["0/1"](X[:, 0], rng), 1, None, rng))

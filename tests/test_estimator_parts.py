@@ -6,12 +6,11 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from singleindex.estimation import criterion, splines
-from singleindex.estimation.labels import describe
-from singleindex.estimation.polish import residuals_at
-from singleindex.estimation.significance import agreement, bend_p_value, linear_p_value
-from singleindex.estimation.spaces import AllColumns
-from singleindex.estimation.standardizing import Standardized
+from singleindex.estimation import choice, splines
+from singleindex.estimation.choice import bend_p_value
+from singleindex.estimation.data import Standardized, describe
+from singleindex.estimation.inference import agreement, linear_p_value
+from singleindex.estimation.search import AllColumns, residuals_at
 
 
 def test_the_p_value_is_that_of_shuffling_the_rows(rng):
@@ -83,7 +82,7 @@ def test_the_line_is_ridge_regression_on_the_standardised_columns(rng):
     ones = np.ones(40)
     space = AllColumns(Standardized(table * np.logspace(-6, 6, 8), ones), np.arange(40))
     frame = space.linear_frame(labels := describe(y, ones))
-    line = criterion.line(frame, labels)
+    line = choice.priced_line(frame, labels)
     weights = line.link.slopes().item() * frame.basis @ line.theta
     penalties = z.T @ (y - z @ weights) / weights  # the normal equations, solved for λ
     assert penalties == pytest.approx(np.full(8, penalties.mean()), rel=0.01)

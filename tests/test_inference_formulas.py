@@ -8,12 +8,15 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from singleindex.estimation import inference, second_index
-from singleindex.estimation.inference import _is_determined
+from singleindex.estimation import inference
+from singleindex.estimation.inference import (
+    _is_determined,
+    agreement,
+    linear_p_value,
+    single_index_p_value,
+)
 from singleindex.estimation.intervals import has_step
 from singleindex.estimation.procedure import estimate
-from singleindex.estimation.second_index import single_index_p_value
-from singleindex.estimation.significance import agreement, linear_p_value
 
 
 @pytest.mark.parametrize("balanced", [False, True])
@@ -88,9 +91,9 @@ def test_a_step_counts_if_it_is_clear_and_a_good_part_of_the_link(rng, link, noi
 
 
 def test_a_column_that_changes_the_slope_is_a_second_index(monkeypatch, rng):
-    scores, score = [], second_index._Half.scores
+    scores, score = [], inference._Half.scores
     monkeypatch.setattr(
-        second_index._Half, "scores", lambda *a: scores.append(score(*a)) or scores[-1]
+        inference._Half, "scores", lambda *a: scores.append(score(*a)) or scores[-1]
     )
     X = rng.standard_normal((1000, 5))
     y = X[:, 0] * (2 + 0.4 * X[:, 1]) + rng.standard_normal(1000)

@@ -20,11 +20,11 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from singleindex.errors import InputError
 from singleindex.estimation import checks
-from singleindex.estimation.effects import course, effects
+from singleindex.estimation.data import blocks
 from singleindex.estimation.inference import infer
+from singleindex.estimation.intervals import separating
+from singleindex.estimation.link import course, effects
 from singleindex.estimation.procedure import estimate
-from singleindex.estimation.separation import separating
-from singleindex.estimation.sums import blocks
 from singleindex.model.arrays import Array
 from singleindex.tabular import doubts
 from singleindex.tabular.observations import Observations, check_shape, observe

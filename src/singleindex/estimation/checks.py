@@ -7,8 +7,7 @@ from typing import Literal
 import numpy as np
 
 from singleindex.errors import InputError
-from singleindex.estimation.standardizing import varying_columns
-from singleindex.estimation.sums import effective_rows
+from singleindex.estimation.data import effective_rows, varying_columns
 from singleindex.model.arrays import Array
 from singleindex.network.algorithm2 import MAX_CLOSED_FORM_DEGREE
 

@@ -15,18 +15,20 @@ rows than that, so the degrees of freedom are also at most three times the rows 
 moves fill: a normal move's fourth moment is 3.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 from scipy import special, stats
 
-from singleindex.estimation.polish import projector, unbiased_residuals
+from singleindex.estimation.data import blocks, effective_rows, scatter
 from singleindex.estimation.procedure import FinishedFit
-from singleindex.estimation.significance import LEVEL
-from singleindex.estimation.spaces import FewColumns
+from singleindex.estimation.search import FewColumns, projector, unbiased_residuals
 from singleindex.estimation.splines import Smoother
-from singleindex.estimation.sums import blocks, effective_rows, scatter
 from singleindex.model.arrays import Array
+
+LEVEL = 0.05
+"""At a p-value of this or more, nothing was found."""
 
 _SAMPLE = 20_000  # rows that are enough to see the shape of a smooth function of the index
 _ONE_ROW = 1.5  # c² fills fewer rows than this if the column varies in a single one
@@ -147,3 +149,34 @@ def _errors(fit: FinishedFit) -> tuple[Array, Array, Array]:
         sums += [(v.sum(axis=0), np.einsum("ij,ij->j", v, v)) for v in terms]
     seen, if_even, filled = sums[:, 0] ** 2 / (sums[:, 1] + 1e-300)
     return np.sqrt(sums[0, 0]), np.minimum(3 * seen, if_even), filled
+
+
+def separating(table: Array, y: Array, switches: Sequence[slice]) -> Array:
+    """Whether each column leaves one end of its range only in rows where y is at a bound.
+
+    A bound is y's least or greatest value, if rows share it: 0 or 1 for labels, 0 for counts. A
+    longer step along such a column always fits better (Albert and Anderson, 1984). Each of the
+    `switches` spans a category's columns, and all of them count if its baseline separates.
+
+    >>> table = np.array([[1, 1], [1, 0], [0, 1], [0, 0], [0, 1], [0, 0]])
+    >>> separating(table, np.array([1, 1, 1, 1, 0, 0]), [])
+    array([ True, False])
+    """
+    separates = np.zeros(table.shape[1], dtype=bool)
+    for bound in (y.min(), y.max()):
+        if np.sum(y == bound) > 1:
+            others = np.flatnonzero(y != bound)
+            separates[_stuck(table, others)] = True
+            for span in switches:
+                in_baseline = table[:, span].sum(axis=1) == 0
+                separates[span] |= in_baseline.any() and not in_baseline[others].any()
+    return separates
+
+
+def _stuck(table: Array, rows: Array) -> Array:
+    """The columns that vary, but in these rows stay at one end of their range."""
+    columns, first = np.arange(table.shape[1]), table[rows[0]]
+    for part in blocks(len(rows), len(columns)):
+        columns = columns[(table[np.ix_(rows[part], columns)] == first[columns]).all(axis=0)]
+    values = table[:, columns]
+    return columns[(values < first[columns]).any(axis=0) != (values > first[columns]).any(axis=0)]

@@ -12,16 +12,25 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy import special
 
 from singleindex.estimation.checks import MAX_SPARSITY, Sparsity
-from singleindex.estimation.choice import bent_if_need_be, ranked_at_any_sparsity, ranked_fits
-from singleindex.estimation.criterion import PricedModel
-from singleindex.estimation.labels import Labels, describe, without_outliers
+from singleindex.estimation.choice import (
+    PricedModel,
+    prefer_clear_bend,
+    ranked_at_any_sparsity,
+    ranked_fits,
+)
+from singleindex.estimation.data import (
+    Labels,
+    Standardized,
+    describe,
+    without_outliers,
+)
 from singleindex.estimation.link import FittedLink, fitted_link
-from singleindex.estimation.significance import lowest_degree
-from singleindex.estimation.spaces import AllColumns, FewColumns, Space
-from singleindex.estimation.standardizing import Standardized
+from singleindex.estimation.search import AllColumns, FewColumns, Space
 from singleindex.model.arrays import Array
+from singleindex.model.hermite import hermite
 
 
 @dataclass(frozen=True)
@@ -123,7 +132,22 @@ def estimate(
         else:
             space = AllColumns(columns, order)
         fits = ranked_fits(space, labels, max_degree, rng)
-    fits = bent_if_need_be(fits, labels)
+    fits = prefer_clear_bend(fits, labels)
     return FinishedFit(
         fits, space, labels, y, pulled_in, columns, table.shape[1], max_degree, sparsity
     )
+
+
+def lowest_degree(x: Array, features: Array, weights: Array, highest: int) -> int:
+    """The first s at which E[φ(y) h_s(x)] is clearly not 0: the definition of s*, on a sample.
+
+    If none is clear, the nearest to it.
+    """
+    p_values = []
+    for degree in range(1, highest + 1):
+        terms = features * (weights * hermite(degree, x.astype(float)))[:, None]
+        total = terms.sum(axis=0)
+        p_values.append(special.chdtrc(len(total), total @ np.linalg.pinv(terms.T @ terms) @ total))
+        if p_values[-1] < 1e-4:
+            break
+    return 1 + int(np.argmin(p_values))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from singleindex.estimation.sums import effective_rows
+from singleindex.estimation.data import effective_rows
 from singleindex.model.arrays import Array
 
 KNOTS = 32

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from singleindex.estimation.checks import IF_SAMPLING, WeightType
 from singleindex.estimation.inference import Inference
-from singleindex.estimation.significance import LEVEL
+from singleindex.estimation.intervals import LEVEL
 from singleindex.tabular.observations import Observations
 
 _LARGE_COUNT = 5  # undeclared whole weights with a mean above this may well be a survey's

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from singleindex.estimation import checks
-from singleindex.estimation.standardizing import varying_columns
+from singleindex.estimation.data import varying_columns
 from singleindex.model.arrays import Array
 from singleindex.tabular.predictors import Design
 from singleindex.tabular.targets import as_target, classes_of, to_labels, to_weights
