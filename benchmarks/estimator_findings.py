@@ -1,6 +1,6 @@
 """Tables on which a fit may report what is not there, or miss what is.
 
-python benchmarks/estimator_findings.py [--only survey|dummies|separation|skewed|growth|bend]
+python benchmarks/estimator_findings.py [--only survey|flag|dummies|separation|skewed|growth|bend]
 """
 
 import warnings
@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from estimator_accuracy import row, run_parts
 from scipy import special
-from statsmodels.api import OLS, add_constant
+from statsmodels.api import OLS, Logit, add_constant
 from statsmodels.stats.diagnostic import linear_reset
 
 from singleindex import SingleIndexRegressor
@@ -43,19 +43,32 @@ def share(hits: Any) -> str:
 
 
 def survey() -> None:
-    """300 rows of noise, with whole-number weights from 50 to 500."""
-    row("weight_type", "tables", "p < 0.05", "warn of the weights", "mean held-out R²", rule=True)
-    for weight_type, tables in [("sampling", TABLES), (None, 5)]:
+    """Noise, with whole-number weights whose type is not declared."""
+    row("n", "d", "weights", "p < 0.05", "mean held-out R²", rule=True)
+    for rows, columns, least, most in [(300, 5, 50, 500), (200, 4, 1, 8)]:
         results = []
-        for rng in generators(tables):
-            X, y = rng.standard_normal((300, 5)), rng.standard_normal(300)
-            weights = rng.integers(50, 501, 300).astype(float)
-            with warnings.catch_warnings(record=True, action="always") as caught:
-                model = fit(X, y, weights, weight_type=weight_type)
-            warned = any("weight_type" in str(warning.message) for warning in caught)
-            results.append((model.p_value_ < 0.05, warned, held_out_r2(model, X, y, 0, weights)))
-        found, warn, r2 = np.array(results, dtype=float).T
-        row(weight_type, tables, share(found), share(warn), f"{r2.mean():.3f}")
+        for rng in generators():
+            X, y = rng.standard_normal((rows, columns)), rng.standard_normal(rows)
+            weights = rng.integers(least, most + 1, rows).astype(float)
+            model = fit(X, y, weights)
+            results.append((model.p_value_ < 0.05, held_out_r2(model, X, y, 0, weights)))
+        found, r2 = np.array(results, dtype=float).T
+        row(rows, columns, f"{least} to {most}", share(found), f"{r2.mean():.3f}")
+
+
+def flag() -> None:
+    """A logit in 2,000 rows, and a flag on 40 in which 92% are events. x₃ has no effect."""
+    row("given", "x₀'s median p", "its largest", "a logit's median", "x₃ < 0.05", "flag", rule=True)
+    own, usual = [], []
+    for rng in generators():
+        X, flagged = rng.standard_normal((2000, 4)), np.arange(2000) < 40
+        chance = np.where(flagged, 0.92, special.expit(X @ [0.9, 0.6, 0.4, 0] - 2.2))
+        X, y = np.column_stack([X, flagged]), 1.0 * (rng.random(2000) < chance)
+        own.append(fit(X, y).summary()["p_value"].to_numpy())
+        usual.append(Logit(y, add_constant(X)).fit(disp=False).pvalues[1])
+    given = np.array([p_values for p_values in own if not np.isnan(p_values[0])])
+    first = (f"{p:.1g}" for p in (np.median(given[:, 0]), given[:, 0].max(), np.median(usual)))
+    row(len(given), *first, share(given[:, 3] < 0.05), share(given[:, 4] < 0.05))
 
 
 def dummy_p_values(target: str, rows: int, ones: int, effect: float = 0) -> Array:
@@ -144,4 +157,4 @@ def bend() -> None:
 
 
 if __name__ == "__main__":
-    run_parts(__doc__, survey, dummies, separation, skewed, growth, bend)
+    run_parts(__doc__, survey, flag, dummies, separation, skewed, growth, bend)

@@ -11,8 +11,7 @@ import numpy as np
 import pandas as pd
 from speed import show
 
-from singleindex.fit.request import Request
-from singleindex.fit.sample import read_sample
+from singleindex.fit.sample import Request, read_sample
 
 
 def least_time(read: Callable[[], object]) -> float:

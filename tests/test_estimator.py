@@ -10,7 +10,10 @@ from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from sklearn.utils.estimator_checks import check_estimator
+from sklearn.utils.estimator_checks import (
+    check_estimator,
+    check_sample_weight_equivalence_on_dense_data,
+)
 
 from singleindex import InputError, SingleIndexRegressor, train
 from singleindex.estimation import choice, search
@@ -41,7 +44,10 @@ def with_column(column):
 
 @pytest.mark.filterwarnings("ignore")
 def test_it_passes_scikit_learns_checks():
-    check_estimator(SingleIndexRegressor())
+    repeats = {"check_sample_weight_equivalence_on_dense_data": "weights count rows if declared so"}
+    check_estimator(SingleIndexRegressor(), expected_failed_checks=repeats)
+    counting = SingleIndexRegressor(weight_type="frequency")
+    check_sample_weight_equivalence_on_dense_data("SingleIndexRegressor", counting)
 
 
 def test_it_works_in_a_pipeline_and_a_grid_search():
@@ -55,8 +61,13 @@ def test_scikit_learn_is_imported_only_for_a_fit():
     code = """if True:
         import sys, singleindex.cli
         singleindex.cli.main("train --link x --d 5 --n 50 --runs 1 --method estimator".split())
-        print("heavy:", *{"sklearn", "duckdb", "statsmodels"} & set(sys.modules))"""
+        print("heavy:", *{"sklearn", "clevercsv", "statsmodels"} & set(sys.modules))"""
     assert run([sys.executable, "-c", code]).endswith("heavy:\n")
+
+
+def test_the_class_does_not_import_the_commands_readers():
+    code = "import sys, singleindex.estimator; print('singleindex.fit' in sys.modules)"
+    assert run([sys.executable, "-c", code]) == "False\n"
 
 
 @pytest.mark.parametrize("skewed", [False, True])
@@ -214,7 +225,7 @@ def test_real_tables_beside_a_linear_model(package, name, target, gain):
         (INDEX, Y, {}, "must be 2D"),
         ([[1, 2], [3]], [1, 2], {}, "differ in length"),
         (np.broadcast_to(1.0, (10**8, 100)), Y, {}, "limit of 1,000,000,000 cells"),
-        (np.broadcast_to(1.0, (5000, 2001)), Y, {}, "limit of 2,000; set sparsity"),
+        (np.broadcast_to(1.0, (600, 2001)), Y, {}, "limit of 2,000; set sparsity"),
         (X, Y, {"sparsity": 0}, "sparsity must be"),
         (X, Y, {"weight_type": "survey"}, "weight_type must be"),
         (X, Y, {"max_degree": 2.0}, "max_degree must be"),

@@ -5,15 +5,19 @@ import warnings
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import expit
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.metrics import log_loss
 
-from singleindex import SingleIndexRegressor
+from singleindex import InputError, SingleIndexRegressor
 from singleindex.estimation.choice import bend_p_value
 from singleindex.estimation.procedure import estimate
 
 pytestmark = pytest.mark.filterwarnings(
-    "error::RuntimeWarning", "error::UserWarning", "ignore:one index is not enough"
+    "error::RuntimeWarning",
+    "error::UserWarning",
+    "ignore:one index is not enough",
+    "ignore:y has 999",
 )
 
 
@@ -84,11 +88,12 @@ def test_automatic_sparsity_finds_how_many_columns_matter(rng, link):
     assert np.flatnonzero(fit(X, y, sparsity="auto").coef_).tolist() == support
 
 
-def test_whole_number_weights_are_repeated_rows(rng):
+def test_frequency_weights_are_repeated_rows(rng):
     X, counts = rng.standard_normal((150, 3)), rng.integers(4, size=150)
     y = np.abs(X[:, 0] + X[:, 1]) + 0.3 * rng.standard_normal(150)
     repeated = fit(X.repeat(counts, axis=0), y.repeat(counts))
-    pd.testing.assert_frame_equal(fit(X, y, weights=counts).summary(), repeated.summary())
+    counted = fit(X, y, weights=counts, weight_type="frequency")
+    pd.testing.assert_frame_equal(counted.summary(), repeated.summary())
 
 
 def test_other_weights_are_relative_and_decide_which_rows_count(rng):
@@ -103,16 +108,71 @@ def test_other_weights_are_relative_and_decide_which_rows_count(rng):
     )
 
 
-def test_whole_number_weights_can_be_declared(rng):
-    X, y, weights = rng.standard_normal((60, 2)), rng.standard_normal(60), rng.integers(5, 15, 60)
-    with pytest.warns(UserWarning, match="found nothing"):
-        sampled, relative = fit(X, y, 0, weights, weight_type="sampling"), fit(X, y, 0, weights / 7)
-    assert sampled.p_value_ == pytest.approx(relative.p_value_)
-    with pytest.warns(UserWarning, match=f"60 rows count as {weights.sum()} .*weight_type="):
-        undeclared = fit(X, X[:, 0] + y, 0, weights)
-    assert undeclared.summary().equals(
-        fit(X, X[:, 0] + y, 0, weights, weight_type="frequency").summary()
-    )
+def test_undeclared_whole_weights_find_nothing_in_noise(rng):
+    tables = rng.standard_normal((20, 200, 5))
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        models = [fit(table[:, 1:], table[:, 0], 0, rng.integers(1, 9, 200)) for table in tables]
+    assert sum(model.p_value_ < 0.05 for model in models) <= 3
+
+
+def test_undeclared_whole_weights_are_relative(rng):
+    X, weights = rng.standard_normal((60, 2)), rng.integers(5, 15, 60)
+    y = X[:, 0] + rng.standard_normal(60)
+    assert fit(X, y, 0, weights).summary().equals(fit(X, y, 0, weights / 16).summary())
+
+
+def test_a_few_cells_with_counts_must_be_declared():
+    X, y, counts = [[0], [0], [1], [1]], [0, 1, 0, 1], [40, 10, 10, 40]
+    with pytest.raises(InputError, match=r"too few rows.*weight_type='frequency'"):
+        fit(X, y, 0, counts)
+    model = fit(X, y, 0, counts, weight_type="frequency")
+    assert model.predict([[0], [1]]) == pytest.approx([0.2, 0.8], abs=0.02)
+
+
+@pytest.mark.parametrize(
+    ("slopes", "seed"), [([0.9, 0.6, 0.4], 0), ([0.9, 0.6, 0.4], 4), ([0.9], 0)]
+)
+def test_one_uncertain_weight_leaves_the_others_their_evidence(slopes, seed):
+    """The link is flat at the flag's rows, so its weight could be far larger."""
+    rng, flag = np.random.default_rng(seed), np.arange(2000) < 40
+    X = rng.standard_normal((2000, len(slopes)))
+    y = rng.random(2000) < np.where(flag, 0.92, expit(X @ slopes - 2.2))
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        summary = fit(np.column_stack([X, flag]), y).summary()
+    assert 1e-40 < summary["p_value"].iloc[0] < 1e-12  # a logit gives about 1e-30
+    has_both_signs = summary["low"] * summary["high"] < 0
+    assert has_both_signs.equals(summary["p_value"] >= 0.05)
+
+
+@pytest.mark.parametrize(
+    ("values", "message"),
+    [
+        ([99999], "column 'c' has 99999 in 1 row"),
+        ([-1234.5], "column 'c' has -1234.5 in 1 row"),
+        ([999] * 60, "column 'c' has 999 in 60 row"),
+        ([-9, -9], "column 'c' has -9 in 2 row"),
+    ],
+)
+def test_a_value_far_from_its_column_is_named(rng, values, message):
+    X = pd.DataFrame(rng.standard_normal((200, 2)), columns=["a", "c"])
+    y = X["a"] + X["c"] + rng.standard_normal(200)
+    X.loc[: len(values) - 1, "c"] = values
+    with pytest.warns(UserWarning, match=message):
+        fit(X, y)
+
+
+def test_a_code_in_y_or_in_the_weights_is_named(rng):
+    X, weights = rng.standard_normal((200, 2)), rng.integers(1, 9, 200)
+    y = 40 + 5 * X[:, 0] + rng.standard_normal(200)
+    with pytest.warns(UserWarning, match="y has -9 in 2 row"):
+        fit(X, np.r_[-9, -9, y[2:]])
+    with pytest.warns(UserWarning, match="weights has 99 in 1 row"):
+        fit(X, y, 0, np.r_[99, weights[1:]])
+
+
+def test_nines_among_ordinary_values_get_no_warning(rng):
+    X = np.column_stack([[99, 18, 85] * 20, [999, 20, 3000, 1] * 15, np.arange(60) < 3])
+    fit(X, X[:, 0] + rng.standard_normal(60))
 
 
 @pytest.mark.parametrize(

@@ -91,27 +91,26 @@ def test_weights_decide_which_rows_the_fit_follows(fit):
     result = json.loads(printed.out)
     assert result["coef"] == pytest.approx({"a": 1, "b": 0, "c": 0}, abs=0.05)
     assert min(result["r2"], result["r2_linear"]) > 0.95
-    assert "so they are relative" in printed.err
+    assert "the weights are relative" in printed.err
 
 
-def test_whole_weights_are_repeated_rows(fit):
+def test_frequency_weights_are_repeated_rows(fit):
     counts = np.arange(150) // 2 % 3
-    printed = fit(GROUPS.assign(w=counts), "--target y --weights w --json")
+    printed = fit(GROUPS.assign(w=counts), "--target y --weights w --weight-type frequency --json")
     repeated = GROUPS.loc[GROUPS.index.repeat(counts)]
     weighted, expected = json.loads(printed.out), json.loads(fit(repeated, "--target y --json").out)
     for key in ["coef", "p_value"]:
         assert weighted[key] == pytest.approx(expected[key], abs=1e-4)
-    assert "they count as 150 rows" in printed.err
 
 
-@pytest.mark.parametrize("kind", ["sampling", "frequency"])
+@pytest.mark.parametrize("kind", ["", "--weight-type sampling", "--weight-type frequency"])
 def test_a_rows_copies_stay_in_one_fold(fit, kind):
     noise = TABLE[["a", "b", "c"]][:30].assign(w=np.arange(30) % 3 + 9)
-    printed = fit(noise, f"--target c --weights w --weight-type {kind} --max-degree 1 --json")
+    printed = fit(noise, f"--target c --weights w {kind} --max-degree 1 --json")
     result = json.loads(printed.out)
     assert max(result["r2"], result["r2_linear"]) < 0
-    assert (result["p_value"] < 0.05) == (kind == "frequency")
-    assert "the weights are" not in printed.err
+    assert (result["p_value"] < 0.05) == ("frequency" in kind)
+    assert ("if they count rows" in printed.err) == (not kind)
 
 
 def test_new_rows_are_predicted(fit):
@@ -145,11 +144,11 @@ def test_new_rows_that_cannot_be_predicted_get_one_line(fit, capsys, new, flags,
 def test_parquet_rows_are_written_unchanged(fit, index):
     codes = pd.array([2**53 + 1, None] * 75, "Int64")
     table = TABLE.assign(code=codes).set_axis(index.rename("patient"))
-    fit(table.to_parquet(), "--target y --exclude code --out out.parquet", "data.parquet")
+    fit(table.to_parquet(), "--target y --exclude code patient --out out.parquet", "data.parquet")
     pd.testing.assert_frame_equal(
         pd.read_parquet("out.parquet")[list(table)], table, check_exact=True
     )
-    fit(table.to_parquet(), "--target y --exclude code --out out.csv", "data.parquet")
+    fit(table.to_parquet(), "--target y --exclude code patient --out out.csv", "data.parquet")
     first = pd.read_csv("out.csv", dtype=str).iloc[0]
     assert (first["patient"], first["code"]) == (str(index[0]), str(2**53 + 1))
 
@@ -182,6 +181,11 @@ def test_two_text_values_count_as_0_and_1(fit):
     table.loc[table["b"] > 2, "y"] = table["y"].str.upper()
     assert "'no' counts as 0, and 'Yes' as 1" in fit(table, "--target y --out out.parquet").err
     assert np.mean((pd.read_parquet("out.parquet")["prediction"] > 0.5) == (TABLE["a"] > 0)) > 0.9
+
+
+def test_a_code_for_a_missing_value_is_named_once(fit):
+    table = TABLE.assign(c=[999, *TABLE["c"][1:]])
+    assert fit(table).err.count("column 'c' has 999 in 1 row(s)") == 1
 
 
 def test_noise_gets_a_warning(fit):

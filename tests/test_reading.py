@@ -10,9 +10,8 @@ import pandas as pd
 import pytest
 
 from singleindex import InputError
-from singleindex.fit import delimited, reading
-from singleindex.fit.request import Request
-from singleindex.fit.sample import read_new_rows, read_sample
+from singleindex.fit import reading
+from singleindex.fit.sample import Request, read_new_rows, read_sample
 
 TABLE = pd.DataFrame(np.random.default_rng(0).standard_normal((60, 4)).round(4), columns=[*"abcy"])
 CSV = TABLE.to_csv(index=False, lineterminator="\n")
@@ -154,6 +153,29 @@ def test_text_is_categories_and_codes_are_on_request(read):
     assert "column 'b' holds categories, and its baseline is 'East'" in sample.notes
 
 
+@pytest.mark.parametrize("note", [r'"a \"b"', r'"say \"no\", twice"', r"a\"b", r'"C:\dir\"'])
+def test_a_backslash_before_one_quote_leaves_the_other_backslashes(read, note):
+    levels = ["A\\1", "A1", "A\\\\1"] * 20
+    text = beside([note, *["x"] * 59], TABLE.assign(c=levels).to_csv(index=False))
+    assert read(text, exclude=["more"]).frame["c"].tolist() == levels
+
+
+@pytest.mark.parametrize(
+    "index", [pd.Index(TABLE["a"] ** 2, name="dose"), pd.RangeIndex(5, 125, 2, name="dose")]
+)
+def test_a_parquet_files_named_index_is_a_column(read, index):
+    assert read(TABLE.set_axis(index).to_parquet(), "a.pq").frame["dose"].tolist() == list(index)
+
+
+def test_each_named_level_of_a_parquet_files_index_is_a_column(read):
+    table = TABLE.assign(c=pd.Categorical([1, 5] * 30)).set_index(["b", "c"], append=True)
+    assert read(table.to_parquet(), "a.pq").data.design.names == ["a", "b", "c[5]"]
+
+
+def test_a_very_long_cell_is_read(read):
+    assert_clean(read("Title\n" + beside(["z" * 200_000, *["x"] * 59]), exclude=["more"]))
+
+
 def test_the_sheet_that_has_the_target_is_read(read):
     with pd.ExcelWriter(buffer := io.BytesIO()) as book:
         pd.DataFrame().to_excel(book, sheet_name="cover")
@@ -198,7 +220,7 @@ def test_new_rows_have_the_fits_levels(read, fitted, new):
 
 
 def test_a_long_file_is_read_in_order(read, monkeypatch):
-    monkeypatch.setattr(delimited, "_BATCH", 50)
+    monkeypatch.setattr(reading, "_BATCH", 50)
     assert_clean(read(CSV))
 
 
@@ -274,12 +296,8 @@ def test_a_row_labelled_as_a_total_is_left_out(read):
         (TABLE.assign(id=range(1, 61)), "column 'id' only numbers the rows"),
         (TABLE.assign(id=range(1, 61)).sort_values("y"), "column 'id' only numbers the rows"),
         (TABLE.assign(case_ID=np.arange(60) ** 2), "column 'case_ID' only numbers the rows"),
-        (TABLE.assign(c=[998, 999, *range(20, 48)] * 2), "column 'c' has 999 in 2 row(s)"),
         (TABLE.assign(c=[f"{n} kg" for n in range(50, 70)] * 3), "20 levels that start with a"),
         (TABLE.assign(c=[*np.arange(20) / 8, *["ND"] * 40]), "20 levels that start with a"),
-        (with_cell(999), "column 'c' has 999 in 1 row(s)"),
-        (TABLE.assign(c=[-9, *range(20, 138, 2)]), "column 'c' has -9 in 1 row(s)"),
-        (TABLE.assign(y=[-99, -99, *TABLE["y"][2:]]), "column 'y' has -99 in 2 row(s)"),
         (TABLE.assign(c=["Male", "male", "female"] * 20), "both 'Male' and 'male'"),
         (TABLE.assign(c=["Nrth", *["North"] * 59]), "1 level(s) of one row, such as 'Nrth'"),
         (TABLE.to_csv(), "left out a column that has no name"),
@@ -290,7 +308,7 @@ def test_what_may_not_be_data_gets_a_note(read, content, note):
 
 
 def test_an_ordinary_table_gets_no_note(read):
-    assert read(TABLE.assign(age=[99, 18, 85] * 20, cost=[999, 20, 3000] * 20)).notes == []
+    assert read(TABLE.assign(age=[99, 18, 85] * 20)).notes == []
     assert read(TABLE.assign(year=range(1950, 2010)), columns=["year", "a"]).notes == []
     assert read(TABLE.assign(paid=np.arange(60) ** 2)).notes == []
     assert len(read(TABLE.assign(c=[*range(20)] * 3), categorical=["c"]).notes) == 1  # the baseline
@@ -325,7 +343,7 @@ REFUSED = [
         for day in ["2020/01/31", "2020-01-31T09:00", "31jan2020", "31-Jan-20", "May 1, 2020"]
     ],
     ("".join([LINES[0], "m2,kg,s,m\n", *LINES[1:]]), {}, "'m2' in data row 1.*header's second"),
-    (with_cell("none", row=0), {}, "'none' in data row 1; correct it"),
+    (with_cell("none", row=0), {}, "'none' in data row 1; .*correct it"),
     (CSV + CSV, {}, "data row 61; that row repeats the header"),
     (TABLE.to_csv(index=False, sep=" ", quoting=2), {}, "has spaces between its columns"),
     (TABLE.to_csv(sep="\t", index_label=False), {}, "line 2 .* start with a row name"),

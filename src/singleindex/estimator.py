@@ -1,13 +1,12 @@
 """Our estimator for a user's table, as a scikit-learn regressor. The maths is in `estimation/`."""
 
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from types import MappingProxyType
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 from sklearn.base import (
     BaseEstimator,
     ClassNamePrefixFeaturesOutMixin,
@@ -20,19 +19,20 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from singleindex.errors import InputError
 from singleindex.estimation import checks
-from singleindex.estimation.data import blocks
-from singleindex.estimation.inference import infer
-from singleindex.estimation.intervals import separating
+from singleindex.estimation.data import blocks, varying_columns, without_outliers
+from singleindex.estimation.inference import Inference, infer
+from singleindex.estimation.intervals import LEVEL, separating
 from singleindex.estimation.link import course, effects
 from singleindex.estimation.procedure import estimate
 from singleindex.model.arrays import Array
-from singleindex.tabular import doubts
-from singleindex.tabular.observations import Observations, check_shape, observe
-from singleindex.tabular.predictors import as_table
-from singleindex.tabular.targets import as_target, to_labels, to_weights
+from singleindex.tabular import predictors
 
 _INTERVAL = ["stderr", "low", "high", "p_value"]
 _FAR = 0.25  # beyond the fitted range of the index, as a share of its width
+_MOST_NAMES = 10
+_NINES = [99, 999, 9999, 99999, 999999, 9999999, 99.9, 99.99, 999.9, 999.99, 9999.9]
+_NINES += [97, 98, 997, 998, 9997, 9998]  # a survey's "refused" and "don't know"
+_CODES = [*_NINES, -9, *(-code for code in _NINES)]  # what people write for a missing value
 
 
 class SingleIndexRegressor(
@@ -52,8 +52,8 @@ class SingleIndexRegressor(
         columns than rows. Each level of a category counts as a column.
     weight_type : "sampling", "frequency" or None, default=None
         What `sample_weight` means. Frequency weights count how often each row occurred. Sampling
-        weights are relative, so each row is one observation. Undeclared weights are frequencies
-        if all are whole numbers.
+        weights are relative, so each row is one observation. Weights are sampling weights
+        unless "frequency" is declared.
     random_state : int, RandomState or None, default=None
         Seeds the choice of held-out rows and the neurons' starts.
 
@@ -83,7 +83,7 @@ class SingleIndexRegressor(
     (array([0.6, 0.8]), 2)
     """
 
-    # What an estimator that an earlier release pickled has none of.
+    # An estimator that an earlier release pickled lacks these attributes.
     weight_type: checks.WeightType = None
     _withheld: Mapping[str, str] = MappingProxyType({})
     _course: str | None = None
@@ -107,12 +107,10 @@ class SingleIndexRegressor(
         for learned in [name for name in vars(self) if name.endswith("_")]:
             delattr(self, learned)
         checks.check_settings(self.max_degree, self.sparsity, self.weight_type)
-        shape: tuple[int, ...] = getattr(X, "shape", ())
-        if len(shape) == 2 and all(shape) and not sparse.issparse(X):
-            check_shape(shape[0], shape[1], self.sparsity, sample_weight is not None)
-        table = self._table(X, reset=True)
-        data = observe(table, y, sample_weight, self.sparsity, self.weight_type)
-        messages = self._fit_constant(data) if data.is_flat else self._fit_index(data)
+        table, counts = self._table(X, reset=True), self.weight_type == "frequency"
+        data = predictors.observe(table, y, sample_weight, self.sparsity, counts)
+        varies = len(varying_columns(data.y[:, None]))
+        messages = self._fit_index(data, counts) if varies else self._fit_constant(data)
         self._design, self._n_features_out = data.design, 1
         if data.classes:
             self.classes_ = np.array(data.classes, dtype=object)
@@ -120,17 +118,17 @@ class SingleIndexRegressor(
             warnings.warn(message, stacklevel=2)
         return self
 
-    def _fit_index(self, data: Observations) -> list[str]:
-        """Returns what to warn of."""
-        data.check(self.sparsity)
+    def _fit_index(self, data: predictors.Observations, counts: bool) -> list[str]:
+        """Fit a y that varies, and return what to warn of."""
+        matrix, y, weights, names = data.matrix, data.y, data.weights, data.design.names
+        checks.check_variation(matrix, y, "y")
+        if weights is not None and counts:
+            matrix, y = (values.repeat(weights.astype(int), axis=0) for values in (matrix, y))
+        if weights is None or counts:
+            weights = np.ones(len(y))
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
-        matrix, y, weights = data.repeated()
         fit = estimate(matrix, y, self.max_degree, self.sparsity, rng, weights)
-        inference, names, switches = (
-            infer(fit, rng),
-            data.design.names,
-            data.design.switches(matrix),
-        )
+        inference, switches = infer(fit, rng), data.design.switches(matrix)
         separates = separating(matrix, y, switches)
         intervals = inference.intervals.without(separates, "the column separates y")
         index = _index(matrix, fit.direction)
@@ -148,12 +146,9 @@ class SingleIndexRegressor(
         self.coef_, self.degree_, self.p_value_ = fit.direction, fit.degree, inference.p_value
         self.single_index_p_value_ = inference.single_index_p_value
         separators = [names[column] for column in np.flatnonzero(separates & (fit.direction != 0))]
-        return [
-            *doubts.of_data(data, self.weight_type, fit.pulled_in, separators),
-            *doubts.of_model(inference),
-        ]
+        return [*_far_values(data), *_doubts(inference, fit.pulled_in, separators)]
 
-    def _fit_constant(self, data: Observations) -> list[str]:
+    def _fit_constant(self, data: predictors.Observations) -> list[str]:
         """An imputer fits every column in turn, and must not stop at one that never varies."""
         self.coef_, self.degree_, self.p_value_ = np.zeros(data.matrix.shape[1]), 1, 1.0
         self.single_index_p_value_ = np.nan
@@ -184,7 +179,7 @@ class SingleIndexRegressor(
             "link": self._course,
             "baselines": self._design.baselines,
         }
-        for gap in doubts.missing_intervals(self._no_intervals, self._withheld):
+        for gap in missing_intervals(self._no_intervals, self._withheld):
             warnings.warn(f"there {gap}", stacklevel=2)
         return table
 
@@ -206,8 +201,9 @@ class SingleIndexRegressor(
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """R² of the predictions. Text labels count as 0 and 1, as in `classes_`."""
         predicted = self.predict(X)
-        labels = to_labels(as_target(y, len(predicted)), getattr(self, "classes_", []))
-        weights = None if sample_weight is None else to_weights(sample_weight, len(labels))
+        target = predictors.as_target(y, len(predicted))
+        labels = predictors.to_labels(target, getattr(self, "classes_", []))
+        weights = predictors.to_weights(sample_weight, len(labels))
         return float(r2_score(labels, predicted, sample_weight=weights))
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -219,7 +215,7 @@ class SingleIndexRegressor(
 
     def _table(self, X: Any, reset: bool) -> Any:
         """X as a DataFrame or an array. Its columns are recorded, or compared with the fit's."""
-        table = as_table(X)
+        table = predictors.as_table(X)
         try:
             validate_data(self, table, reset=reset, skip_check_array=True)
         except (ValueError, TypeError) as error:
@@ -229,3 +225,80 @@ class SingleIndexRegressor(
 
 def _index(matrix: Array, direction: Array) -> Array:
     return np.concatenate([matrix[rows] @ direction for rows in blocks(*matrix.shape)])
+
+
+def _far_values(data: predictors.Observations) -> Iterator[str]:
+    """Name the values that may be slips or stand for missing ones. In X they hide their column."""
+    matrix, names = data.matrix, data.design.names
+    low, high = matrix.min(axis=0).astype(float), matrix.max(axis=0).astype(float)
+    usual = np.quantile(matrix[:: 1 + len(matrix) // 1000].astype(float), [0.1, 0.9], axis=0)
+    has_code = np.isin([low, high], _CODES).any(axis=0)
+    for place in np.flatnonzero(has_code | (high - low > 5 * np.ptp(usual, axis=0))):
+        values = matrix[:, place].astype(float)
+        is_far = _are_codes(values) | (values != without_outliers(values))
+        yield from _named(f"column {names[place]!r}", values[is_far])
+    for name, given in [("y", data.y), ("the column of weights", data.weights)]:
+        if given is not None:
+            yield from _named(name, given[_are_codes(given)])
+
+
+def _named(name: str, far: Array) -> Iterator[str]:
+    for value in sorted(np.unique(far), key=abs)[-3:]:
+        yield (
+            f"{name} has {value:.7g} in {np.sum(far == value)} row(s), far from its other values; "
+            "if that is a slip or stands for a missing value, correct it or drop those rows"
+        )
+
+
+def _are_codes(values: Array) -> Array:
+    """Mark the codes such as 999 that lie beyond the other values, by over half of their range."""
+    is_code = np.isin(values, _CODES)
+    rest = values if is_code.all() else values[~is_code]
+    low, high, margin = rest.min(), rest.max(), np.ptp(rest) / 2
+    return is_code & (
+        (values > high + margin) | (values < low - margin) | (values < 0) & (low >= 0)
+    )
+
+
+def _doubts(inference: Inference, pulled_in: int, separators: Sequence[str]) -> Iterator[str]:
+    """Say why a finished fit may mislead."""
+    if pulled_in:
+        yield (
+            f"{pulled_in:,} value(s) of y lie over ten times as far from its median as all others, "
+            "and were pulled in to the others' range; if they are real, fit a transform of y"
+        )
+    if separators:
+        yield (
+            f"y is separated by {_listed(separators)}: on one side of such a column y never "
+            "varies, so the size of its weight is arbitrary, and it gets no p-value or interval"
+        )
+    if inference.p_value >= LEVEL:
+        yield (
+            f"found nothing: y shows no dependence on an index (p = {inference.p_value:.2g}), "
+            "so the direction is only a guess"
+        )
+    elif not inference.determined:
+        yield (
+            "the direction is not determined: a different one fits about as well, "
+            "so the seed may decide"
+        )
+    if inference.single_index_p_value < LEVEL:
+        yield (
+            f"one index is not enough (p = {inference.single_index_p_value:.2g}): y depends on the "
+            "columns in another way too, so the weights tell only part of it, and the intervals "
+            "assume one index"
+        )
+
+
+def missing_intervals(no_intervals: str | None, withheld: Mapping[str, str]) -> Iterator[str]:
+    """Give each reason for missing intervals as a sentence, without its first word, "there"."""
+    if no_intervals:
+        yield f"are no intervals, as {no_intervals}"
+    for reason in dict.fromkeys(withheld.values()):
+        names = [name for name, why in withheld.items() if why == reason]
+        yield f"is no interval for {_listed(names)}, as {reason}"
+
+
+def _listed(names: Sequence[str]) -> str:
+    rest = f" and {len(names) - _MOST_NAMES} more" if len(names) > _MOST_NAMES else ""
+    return ", ".join(map(repr, names[:_MOST_NAMES])) + rest

@@ -23,7 +23,6 @@ MAX_SPARSE_COLUMNS = 10_000
 MAX_SPARSITY = 100
 MAX_CELLS = 10**9
 MAX_COUNTED_ROWS = 10**7
-IF_SAMPLING = "if they are a survey's, set weight_type='sampling' (--weight-type sampling)"
 _LARGEST = 1e150  # its square is still a number
 
 
@@ -71,27 +70,26 @@ def check_size(rows: int, columns: int, sparsity: Sparsity) -> None:
         )
 
 
-def are_counts(weights: Array, weight_type: WeightType) -> bool:
-    """Whether they say how often each row occurred. Undeclared ones do if all are whole."""
-    fractions = weights[weights != np.rint(weights)]
-    if weight_type == "frequency" and len(fractions):
+def check_counts(counts: Array, columns: int) -> None:
+    """Frequency weights must be whole, and the repeated rows must fit in memory."""
+    if len(fractions := counts[counts != np.rint(counts)]):
         raise InputError(
             f"frequency weights count rows, but one is {float(fractions[0])}; "
             "give whole numbers, or declare them as sampling weights"
         )
-    return weight_type != "sampling" and not len(fractions)
-
-
-def check_weights(weights: Array, counts: bool, columns: int, sparsity: Sparsity) -> None:
-    """The size of the table that these positive weights stand for."""
-    rows = int(weights.sum()) if counts else len(weights)
-    if rows > max(len(weights), min(MAX_COUNTED_ROWS, MAX_CELLS // columns)):
+    if counts.sum() > max(len(counts), min(MAX_COUNTED_ROWS, MAX_CELLS // columns)):
         raise InputError(
-            f"whole-number weights count rows, and {rows:.3g} rows are too many; {IF_SAMPLING}"
+            f"frequency weights count rows, and {counts.sum():.3g} rows are too many; "
+            "if they are a survey's, declare them as sampling weights"
         )
-    check_size(rows, columns, sparsity)
-    if not counts and effective_rows(weights / weights.max()) < MIN_ROWS / 2:
-        raise InputError("a few rows hold nearly all the weight; give more even weights")
+
+
+def check_sampling_weights(weights: Array) -> None:
+    if len(weights) < MIN_ROWS or effective_rows(weights / weights.max()) < MIN_ROWS / 2:
+        raise InputError(
+            "too few rows hold nearly all the weight; give more even weights, or if they count "
+            "rows, set weight_type='frequency' (--weight-type frequency)"
+        )
 
 
 def check_finite(table: Array, names: Sequence[str]) -> None:

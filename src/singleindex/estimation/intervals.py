@@ -13,6 +13,13 @@ A sum that few rows fill is itself unsure, so each weight has its own Student's 
 would give v = c²·curvature/(1 − h), much as in Bell and McCaffrey (2002). Rare events fill fewer
 rows than that, so the degrees of freedom are also at most three times the rows that the squared
 moves fill: a normal move's fourth moment is 3.
+
+The index has variance 1, so one large and uncertain weight rescales all the others, and widens
+their intervals. It cannot change their signs. So β_j = 0 is also tested on the product of β_j and
+the link's slope, which no rescaling changes. With means weighted by the curvature, a move δ of θ
+shrinks that slope by the share ⟨δ, mean of dE[z | x]/dx⟩, and row i raises it by the share
+(x_i − x̄)·pull_i/Σ curvature·(x − x̄)². Where β_j is 0 the two tests agree as n grows, so the
+smaller p-value counts, and an interval stops at 0 if that p-value rules out the other sign.
 """
 
 from collections.abc import Sequence
@@ -61,12 +68,14 @@ def intervals(fit: FinishedFit, found: bool, determined: bool) -> Intervals:
     if reason := _obstacle(fit, found, determined):
         unknown = np.full(fit.width, np.nan)
         return Intervals(unknown, unknown, unknown, unknown, reason)
-    stderr, freedom, filled = (fit.by_column(values, np.nan) for values in _errors(fit))
+    errors, freedom, filled = _errors(fit)
     most = max(effective_rows(fit.labels.weights) - len(fit.chosen.frame.columns) - 1, 1)
-    freedom = freedom.clip(1, most)
-    reach, weights = special.stdtrit(freedom, 1 - LEVEL / 2) * stderr, fit.standardised
-    p_value = 2 * special.stdtr(freedom, -np.abs(weights) / stderr)
-    table = Intervals(stderr, weights - reach, weights + reach, p_value, None)
+    freedom, weights = freedom.clip(1, most), fit.standardised
+    p_value = 2 * special.stdtr(freedom, -np.abs(weights) / errors).min(axis=0)
+    reach = special.stdtrit(freedom[0], 1 - LEVEL / 2) * errors[0]
+    ends = np.array([weights - reach, weights + reach])
+    low, high = np.where((p_value < LEVEL) & (ends * weights < 0), 0, ends)
+    table = Intervals(errors[0], low, high, p_value, None)
     return table.without(filled < _ONE_ROW, "a single row decides the weight")
 
 
@@ -115,17 +124,24 @@ def has_step(x: Array, y: Array, weights: Array) -> bool:
 
 
 def _errors(fit: FinishedFit) -> tuple[Array, Array, Array]:
-    """Each weight's standard error, its degrees of freedom, and the rows that c² fills."""
+    """The standard errors (2, d), their degrees of freedom (2, d), and the rows that c² fills.
+
+    The first row is for the weights, and the second for their products with the link's slope.
+    """
     chosen, labels, weights = fit.chosen, fit.labels, fit.labels.weights
     (frame, theta), x = chosen.direction, chosen.index.astype(float)
     if chosen.mixture is None:
         slope = max(weights * labels.values @ x / len(x), 1e-12)
         pull, curvature = weights * (labels.values - slope * x) * slope, weights * slope**2
-        expected = None
+        expected, drift = None, np.zeros(len(theta))
     else:
         residuals = unbiased_residuals(x, labels.targets @ chosen.mixture, weights)
         pull, curvature = residuals.pull, residuals.curvature
-        expected = Smoother(x[:_SAMPLE], weights[:_SAMPLE]).spline(frame.z[:_SAMPLE])
+        smoother = Smoother(x[:_SAMPLE], weights[:_SAMPLE])
+        expected = smoother.spline(frame.z[:_SAMPLE])
+        drift = np.average(expected.slopes()[smoother.piece], 0, curvature[:_SAMPLE] + 1e-300)
+    tilt = x - curvature @ x / curvature.sum()
+    tilt /= curvature @ tilt**2
 
     def centred(rows: slice) -> Array:
         z = frame.z[rows]
@@ -137,18 +153,21 @@ def _errors(fit: FinishedFit) -> tuple[Array, Array, Array]:
     inverse = across @ np.linalg.inv(hessian) @ across
     to_weights, unwhiten = inverse @ frame.basis.T, np.linalg.inv(frame.basis)
     inverse, to_weights, unwhiten = np.array([inverse, to_weights, unwhiten], dtype=np.float32)
-    slopes, sums = frame.basis @ theta, np.zeros((3, 2, len(theta)))
+    slopes, sums = frame.basis @ theta, np.zeros((4, 2, len(theta)))
     for rows in parts:
         z = centred(rows)
         spare = (1 - curvature[rows] * np.vecdot(z @ inverse, z)).clip(0.05)
-        moves = (frame.z[rows] @ unwhiten) ** 2 - x[rows, None] ** 2
-        moves *= np.outer(weights[rows], slopes / (2 * len(x)))
-        moves += z @ to_weights * (pull[rows] / spare)[:, None]
+        push = pull[rows] / spare
+        turns = z @ to_weights * push[:, None]
+        spreads = (frame.z[rows] @ unwhiten) ** 2 - x[rows, None] ** 2
+        moves = turns + spreads * np.outer(weights[rows], slopes / (2 * len(x)))
+        with_link = turns + np.outer((tilt[rows] - z @ (inverse @ drift)) * push, slopes)
         own = np.square(frame.z[rows] @ frame.basis.T.astype(np.float32), dtype=float)
-        terms = moves**2, own * (curvature[rows] / spare)[:, None], own
+        terms = moves**2, with_link**2, own * (curvature[rows] / spare)[:, None], own
         sums += [(v.sum(axis=0), np.einsum("ij,ij->j", v, v)) for v in terms]
-    seen, if_even, filled = sums[:, 0] ** 2 / (sums[:, 1] + 1e-300)
-    return np.sqrt(sums[0, 0]), np.minimum(3 * seen, if_even), filled
+    sums = fit.by_column(sums, np.nan)
+    filled = sums[:, 0] ** 2 / (sums[:, 1] + 1e-300)
+    return np.sqrt(sums[:2, 0]), np.minimum(3 * filled[:2], filled[2]), filled[3]
 
 
 def separating(table: Array, y: Array, switches: Sequence[slice]) -> Array:

@@ -89,8 +89,8 @@ class FinishedFit:
 
     def by_column(self, values: Array, elsewhere: float) -> Array:
         """Values for the chosen fit's columns, spread over the table's."""
-        spread = np.full(self.width, elsewhere)
-        spread[self.columns.varying[self.chosen.frame.columns]] = values
+        spread = np.full((*values.shape[:-1], self.width), elsewhere)
+        spread[..., self.columns.varying[self.chosen.frame.columns]] = values
         return spread
 
     @cached_property

@@ -1,1 +1,1 @@
-"""What the command line reads and prints."""
+"""What `singleindex fit` reads, prints and writes."""

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from singleindex.errors import InputError
-from singleindex.fit.table import Table, loosely
+from singleindex.fit.reading import Table, loosely
 from singleindex.model.arrays import Array
 from singleindex.tabular.predictors import alphabetical
 
@@ -33,7 +33,7 @@ def _decimal(mark: str) -> str:
 
 
 def _grouped(mark: str) -> str:
-    """A number with this decimal mark and with thousands separators."""
+    """The pattern of a number with this decimal mark and with thousands separators."""
     return rf"^[+-]?[1-9]\d{{0,2}}([{_OTHER[mark]}'’\pZ]\d{{3}})+([{mark}]\d*)?$"
 
 
@@ -48,9 +48,9 @@ class Cells:
         self._table, self._decimal = table, decimal
 
     def predictor(self, name: str) -> Any:
-        """Categories if the file says so or most cells are words, and otherwise numbers."""
+        """Read categories if the file says so or most cells are words, and otherwise numbers."""
         column = self._table.cells[name]
-        if name in self._table.categorical:
+        if self._table.declares_categories(name):
             return self.categories(name)
         if _is_text(column):
             if (values := self._quickly(name, self._text(name))) is not None:
@@ -81,7 +81,7 @@ class Cells:
         return pd.Categorical(cells, levels)
 
     def target(self, name: str) -> Any:
-        """Numbers, or two text values, each as it is first spelled."""
+        """Read numbers, or two text values, each as it is first spelled."""
         column = self._table.cells[name]
         if _is_text(column) or pa.types.is_dictionary(column.type):
             levels = self._levels(name)
@@ -92,16 +92,18 @@ class Cells:
         return self.numbers(name, "a target needs plain numbers, or exactly two text values")
 
     def numbers(self, name: str, way_out: str) -> Array:
-        """With NaN for what is missing or infinite."""
+        """Read numbers, with NaN for what is missing or infinite."""
         column = self._table.cells[name]
         if _is_text(column) or pa.types.is_dictionary(column.type):
             values = self._quickly(name, self._text(name))
             return self._carefully(name, way_out) if values is None else values
-        if not (kind := self._table.periods_and_intervals.get(name)):
+        kind = self._table.pandas_types.get(name, "")
+        if not kind.startswith(("period", "interval")):
+            kind = column.type
             with suppress(pa.ArrowException):
                 return _floats(column)
         raise InputError(
-            f"column {name!r} holds {kind or column.type}, which is neither numbers nor text; "
+            f"column {name!r} holds {kind}, which is neither numbers nor text; "
             "turn it into numbers, or leave it out with --exclude"
         )
 
@@ -119,7 +121,7 @@ class Cells:
         return pc.if_else(pc.is_in(text, pa.array(known, pa.string())), text, _with_nulls(text))
 
     def _quickly(self, name: str, text: Any) -> Array | None:
-        """With no regular expression, for a column of plain numbers. None for any other."""
+        """Read plain numbers with no regular expression. Any other column gives None."""
         mark = self._decimal or ("," if _has(text, ",") else ".")
         try:
             values = _floats(_with_points(pc.if_else(pc.is_in(text, _BLANK), _NULL, text), mark))
@@ -169,10 +171,6 @@ class Cells:
                 marks |= {mark for mark in _OTHER if _proves(cells, mark)}
         return marks
 
-    def _starts_with_a_number(self) -> bool:
-        first = [str(column[0].as_py()) for column in self._table.cells.columns]
-        return bool(_matching(_folded(pa.array(first)), f"{_PLAIN}|{_FIGURE}").any())
-
     def _text_error(self, name: str, unread: Array, mark: str, way_out: str) -> InputError:
         text, row = self._text(name), int(unread.argmax())
         cells = _folded(text)
@@ -187,7 +185,7 @@ class Cells:
             way_out = f"the column's decimal mark is {mark!r}, so write every number with it"
         elif loosely(text[row].as_py()) == loosely(name):
             way_out = "that row repeats the header, so remove it"
-        elif unread[0] and not unread[1:].any() and not self._starts_with_a_number():
+        elif unread[0] and not unread[1:].any():
             way_out = f"if that row is the header's second line, join the two; if not, {way_out}"
         return InputError(
             f"column {name!r} holds text, such as {text[row].as_py()[:40]!r} "
@@ -216,20 +214,20 @@ def _floats(column: Any) -> Array:
 
 
 def _trimmed(text: Any) -> Any:
-    """With plain spaces, and none at the ends."""
+    """Make every space a plain one, and remove those at the ends."""
     text = pc.replace_substring_regex(text.cast(pa.string()), r"[\pZ\x00]", " ")
     return pc.utf8_trim_whitespace(text)
 
 
 def _with_nulls(text: Any) -> Any:
-    """For what people type for a missing value. A lone - is that, unless the column has a + too."""
+    """Blank what people type for a missing value. A lone - is that, unless there is a + too."""
     signs = pc.any(pc.equal(text, "+")).as_py()
     missing = pa.array(_MISSING if signs else [*_MISSING, "-"])
     return pc.if_else(pc.is_in(pc.utf8_lower(text), missing), _NULL, text)
 
 
 def _folded(text: Any) -> Any:
-    """As cells that may be numbers, among which NA can only mean a missing one."""
+    """Prepare cells that may be numbers, among which NA can only mean a missing one."""
     return _one_spelling(_with_nulls(_trimmed(text)))
 
 

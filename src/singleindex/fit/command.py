@@ -23,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--weight-type",
         choices=WEIGHT_TYPES,
-        help="what --weights holds (default: frequency if all are whole numbers, else sampling)",
+        help="what --weights holds (default: sampling)",
     )
     add(
         "--sparsity",
@@ -62,6 +62,6 @@ def _sparsity(word: str) -> int | str:
 def fit(**parsed: Any) -> None:
     """Find the direction in a table's columns on which a target depends."""
     from singleindex.fit.report import fit_file
-    from singleindex.fit.request import Request
+    from singleindex.fit.sample import Request
 
     fit_file(Request(**parsed))

@@ -1,37 +1,77 @@
-"""A user's table, from a file of any kind that the command reads."""
+"""A user's table, from a file of any kind that the command reads. Text stays text here."""
 
+import csv
 import gzip
+import re
+import unicodedata
 import warnings
 import zlib
 from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
+import clevercsv
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
+import pyreadstat
+from clevercsv.dialect import SimpleDialect
 
 from singleindex.errors import InputError
 from singleindex.estimation.checks import MAX_CELLS
-from singleindex.fit import delimited
-from singleindex.fit.table import TOP_ROWS, Table, header_position, names_column
 
 MAX_CSV_BYTES = 500 * 10**6
 PARQUET = (".parquet", ".pq")
 _UNREAD = (".xls", ".xlsb", ".ods", ".sav", ".rds", ".rda", ".rdata", ".sas7bdat", ".zip")
+_TOP_ROWS = 50  # among which the header is looked for
+_SAMPLE = 30_000  # characters from which the dialect is detected
+_BATCH = 2**22  # cells that are held as Python's strings at one time
 _spelled = np.frompyfunc(str, 1, 1)
 
 
+@dataclass(frozen=True)
+class Table:
+    """A file's rows, before any cell is taken for a number."""
+
+    cells: pa.Table
+    semicolons: bool = False  # which spreadsheets write where the decimal mark is a comma
+    notes: Sequence[str] = ()  # on how the file was read
+    column_notes: Mapping[str, str] = field(default_factory=dict)  # for a fit that uses the column
+    has_nulls: bool = False  # the format has its own missing values, so a level may be named NA
+
+    @property
+    def names(self) -> list[str]:
+        """The columns' names. An index that pandas saved is a column only if it has a name."""
+        return [n for n in self.cells.column_names if not n.startswith("__index_level_")]
+
+    @cached_property
+    def pandas_types(self) -> dict[str, str]:
+        """The types that pandas saved, as the file may hold periods or categories as numbers."""
+        columns = (self.cells.schema.pandas_metadata or {}).get("columns", [])
+        return {
+            c["name"]: "category" if c["pandas_type"] == "categorical" else str(c["numpy_type"])
+            for c in columns
+        }
+
+    def declares_categories(self, name: str) -> bool:
+        is_coded = pa.types.is_dictionary(self.cells[name].type)
+        return is_coded or self.pandas_types.get(name) == "category"
+
+
 def read_table(path: Path, name: str, encoding: str = "utf-8", decimal: str | None = None) -> Table:
-    """The rows under the header, which is the row that has the column `name`."""
+    """Read the rows under the header, which is the row that has the column `name`."""
     if not path.exists() or path.is_dir():
         raise InputError(f"there is no file at {path}")
     suffix = path.suffix.lower()
     if suffix in _UNREAD:
         raise InputError(f"{path} is a {suffix} file; save it as .csv, .xlsx, .dta or .parquet")
     if suffix not in (*PARQUET, ".dta", ".xlsx"):
-        return delimited.parse(_read_text(path, encoding), name, path)
+        return _parse(_read_text(path, encoding), name, path)
     try:
         with warnings.catch_warnings(action="ignore"):  # of styles and the like, never of values
             if suffix == ".xlsx":
@@ -41,6 +81,31 @@ def read_table(path: Path, name: str, encoding: str = "utf-8", decimal: str | No
         raise
     except Exception as error:  # each library fails on a damaged file in many ways of its own
         raise InputError(f"{path} cannot be read as a {suffix} file: {error}") from None
+
+
+def loosely(name: str) -> str:
+    """Reduce a name to what all ways to type it share. A Mac may save é as an e and an accent."""
+    return unicodedata.normalize("NFC", name).strip().casefold()
+
+
+def _names_column(row: Sequence[str], name: str) -> bool:
+    """Whether a cell is this name. A search of the whole row first saves time on a wide one."""
+    return loosely(name) in loosely("\n".join(row)) and loosely(name) in map(loosely, row)
+
+
+def _header_position(top: Sequence[Sequence[str]], name: str) -> int:
+    """Among a file's first rows, the first that has this name and fills most of its cells.
+
+    What is above it is a title. If no row has the name, it is the first of the fullest.
+
+    >>> _header_position([["Yield", "", ""], ["site", "rain", "yield"], ["A", "1", "2"]], "yield")
+    1
+    """
+    filled = [sum(map(bool, map(str.strip, row))) for row in top]
+    named = [place for place, row in enumerate(top) if _names_column(row, name)]
+    headers = [place for place in named if 2 * filled[place] > max(filled)]
+    headers = headers or [place for place in named if filled[place] > 1]
+    return headers[0] if headers else filled.index(max(filled))
 
 
 def _read_text(path: Path, encoding: str) -> str:
@@ -64,19 +129,88 @@ def _read_text(path: Path, encoding: str) -> str:
     return text
 
 
+def _parse(text: str, name: str, path: Path) -> Table:
+    """Split delimited text into cells, in the dialect that CleverCSV detects."""
+    # The detector refuses a NUL, and is slow on very long words.
+    sample = re.sub(r"\0|\w{100,}", "x", text[:_SAMPLE])
+    dialect = clevercsv.Detector().detect(sample, delimiters=",;\t|") or SimpleDialect("", "", "")
+    delimiter, quote = dialect.delimiter or ",", dialect.quotechar or '"'
+    escape = "\\" if dialect.escapechar == "\\" else None
+    if escape:  # R writes a backslash before a quote inside a cell. Any other one is plain text.
+        text = re.sub(rf"\\(?!{re.escape(quote)})", r"\\\\", text)
+    csv.field_size_limit(max(len(text), csv.field_size_limit()))
+    reader = csv.reader(
+        (line[0] for line in re.finditer(".+\n?|\n", text)),
+        delimiter=delimiter,
+        quotechar=quote,
+        escapechar=escape,
+        skipinitialspace=True,
+    )
+    numbered = ((reader.line_num, row) for row in reader if any(map(str.strip, row)))
+    top = list(islice(numbered, _TOP_ROWS)) or [(0, [""])]
+    place = _header_position([row for _, row in top], name)
+    header = [cell.strip() for cell in top[place][1]]
+    words = re.split(r"[\s\"']", header[0])
+    if len(header) == 1 < len(words) and _names_column(words, name):
+        raise InputError(
+            f"{path} has spaces between its columns; save it with commas, semicolons or tabs"
+        )
+    rows = _checked(chain(top[place + 1 :], numbered), len(header), delimiter, path)
+    schema, batches = pa.schema((column, pa.string()) for column in header), []
+    while batch := list(islice(rows, _BATCH // len(header) + 1)):
+        batches.append(pa.record_batch(list(zip(*batch, strict=True)), schema=schema))
+    return Table(pa.Table.from_batches(batches, schema), semicolons=delimiter == ";")
+
+
+def _checked(
+    rows: Iterator[tuple[int, list[str]]], width: int, delimiter: str, path: Path
+) -> Iterator[list[str]]:
+    """Pass on the rows, which come with their last line's number, and refuse a misshapen one."""
+    for count, (end, row) in enumerate(rows):
+        breaks = "".join(row).removesuffix("\n").count("\n")
+        line = end - breaks
+        if breaks and any(_swallows_rows(cell, n, width, delimiter) for n, cell in enumerate(row)):
+            raise InputError(
+                f"line {line} of {path} has a lone quote, which runs over the next rows; "
+                "remove it, or write out the value if it is a ditto mark"
+            )
+        if len(row) < width or any(map(str.strip, row[width:])):
+            way_out = "check its quotes" if breaks else "correct it, or remove it"
+            if count == 0 and len(row) == width + 1:
+                way_out = f"if rows start with a row name, name that column; else {way_out}"
+            raise InputError(
+                f"line {line} of {path} has {len(row)} cell(s), and the header has {width}: "
+                f"{delimiter.join(row)[:40]!r}; {way_out}"
+            )
+        yield row[:width]
+
+
+def _swallows_rows(cell: str, place: int, width: int, delimiter: str) -> bool:
+    """A stray quote, such as a ditto mark, runs on to the next one.
+
+    Its cell then holds the end of one row and the start of another. Prose on several lines may
+    have as many delimiters, but neither starts with one nor has a bare number between two.
+    """
+    lines = [line.split(delimiter) for line in cell.split("\n")]
+    ends_a_row = len(lines[0]) >= width - place
+    starts_a_row = any(len(line) > place for line in lines[1:])
+    has_number = any(re.fullmatch(r"\s*[+-]?[\d.,]+\s*", part) for line in lines for part in line)
+    return ends_a_row and starts_a_row and (has_number or not lines[0][0].strip())
+
+
 def _read_excel(path: Path, name: str, mark: str) -> Table:
-    """The first sheet that has the column `name`."""
+    """Read the first sheet that has the column `name`."""
     with pd.ExcelFile(path, engine="openpyxl", engine_kwargs={"read_only": False}) as book:
         sheets = book.sheet_names
         named = (
-            s for s in sheets if names_column(_spelled(_sheet(book, s, TOP_ROWS)).ravel(), name)
+            s for s in sheets if _names_column(_spelled(_sheet(book, s, _TOP_ROWS)).ravel(), name)
         )
         sheet = next(named, sheets[0])
         rows = _sheet(book, sheet)
     if not rows.size:
         raise InputError(f"the sheet {sheet!r} of {path} is empty")
-    top = _spelled(rows[:TOP_ROWS])
-    place = header_position(top, name)
+    top = _spelled(rows[:_TOP_ROWS])
+    place = _header_position(top, name)
     columns = [_sheet_column(column, mark) for column in rows[place + 1 :].T]
     notes = [f"read only the sheet {sheet!r} of {path}"] if len(sheets) > 1 else []
     return Table(pa.table(columns, names=[cell.strip() for cell in top[place]]), notes=notes)
@@ -106,13 +240,9 @@ def _sheet_column(cells: Any, mark: str) -> Any:
 
 def _read_stata(path: Path) -> Table:
     """A column holds categories if most of its values have labels, and otherwise numbers."""
-    with pd.read_stata(path, convert_categoricals=False, iterator=True) as reader:
-        frame, label_sets = reader.read(), reader.value_labels()
-        set_names = reader._lbllist  # pandas has no public way from a column to its labels
+    frame, metadata = pyreadstat.read_dta(str(path))
     notes = {}
-    for name, set_name in zip(list(frame), set_names, strict=True):
-        if not (labels := label_sets.get(set_name)):
-            continue
+    for name, labels in metadata.variable_value_labels.items():
         codes = pd.Categorical(frame[name])
         labelled = [code for code in codes.categories if code in labels]
         if 2 * len(labelled) > len(codes.categories):
@@ -140,4 +270,8 @@ def _read_parquet(path: Path) -> Table:
         parquet = pq.ParquetFile(file)
         if parquet.metadata.num_rows * parquet.metadata.num_columns > MAX_CELLS:
             raise InputError(f"{path} is past the limit of {MAX_CELLS:,} cells; use fewer rows")
-        return Table(parquet.read(), has_nulls=True)
+        cells = parquet.read()
+    index = (cells.schema.pandas_metadata or {}).get("index_columns", [])
+    if any(isinstance(level, dict) and level["name"] for level in index):  # a range, not stored
+        cells = pa.Table.from_pandas(cells.to_pandas(), preserve_index=True)
+    return Table(cells, has_nulls=True)

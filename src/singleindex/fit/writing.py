@@ -1,7 +1,7 @@
 """The files that `singleindex fit` writes: a user's rows with their predictions, and the plot."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -11,8 +11,7 @@ import pyarrow.parquet as pq
 
 from singleindex.errors import InputError
 from singleindex.experiments.atomic_writes import replacing
-from singleindex.fit.reading import PARQUET
-from singleindex.fit.table import Table
+from singleindex.fit.reading import PARQUET, Table
 from singleindex.model.arrays import Array
 
 TABLE_FORMATS = (".csv", *PARQUET)
@@ -23,18 +22,32 @@ _MOST_POINTS = 20_000
 _FORMULA = r"^(?=\s*[=+\-@])(?![+-]?[\d.,]+(?:[eE][+-]?\d+)?$)"
 
 
+def check_path(
+    flag: str, path: Path | None, formats: Sequence[str], sources: Sequence[Path | None]
+) -> None:
+    """Refuse an output that has another format, would replace a source, or cannot be written."""
+    if path is None:
+        return
+    if path.suffix.lower() not in formats:
+        raise InputError(f"{flag} {path} must end in one of {', '.join(formats)}")
+    for source in filter(None, sources):
+        if path.exists() and source.exists() and path.samefile(source):
+            raise InputError(f"{flag} {path} would overwrite the data; give another name")
+    folder = next(parent for parent in path.absolute().parents if parent.exists())
+    if path.is_dir() or not folder.is_dir() or not os.access(folder, os.W_OK):
+        raise InputError(f"{flag} {path} cannot be written; give a file in a folder of yours")
+
+
 def check_writable(path: Path, table: Table) -> None:
     if path.suffix.lower() in PARQUET and len(set(table.names)) < len(table.names):
         raise InputError("Parquet needs a different name for each column; write CSV")
 
 
 def write_rows(path: Path, table: Table, added: Mapping[str, Array]) -> None:
-    """Parquet or CSV, by the name. In CSV, an apostrophe keeps text from running as a formula."""
+    """Write Parquet or CSV. In CSV, an apostrophe keeps text from running as a formula."""
     cells = table.cells
-    ranges = [level["name"] for level in table.saved_index if isinstance(level, dict)]
-    taken = [*cells.column_names, *ranges]
     for name, values in added.items():
-        while name in taken:
+        while name in cells.column_names:
             name += "_"
         cells = cells.append_column(name, pa.array(values, from_pandas=True))
     with replacing(path) as temporary:
@@ -59,7 +72,7 @@ def _as_text(column: pd.Series) -> pd.Series:
 def draw(
     path: Path, index: Array, y: Array, predicted: Array, target: str, classes: list[str]
 ) -> None:
-    """y against the index, with the fitted link."""
+    """Draw y against the index, with the fitted link."""
     os.environ.pop("MPLBACKEND", None)  # none is used, but an unknown one would stop the import
     from matplotlib import style
     from matplotlib.figure import Figure

@@ -1,1 +1,1 @@
-"""A user's X, y and weights, from whatever holds them to the numbers that a fit needs."""
+"""This folder holds the one module that pickled estimators name."""
