@@ -1,10 +1,14 @@
 import json
+from pathlib import Path
 
 import pytest
 
-from singleindex import methods, read_log, train
+from singleindex import InputError, cli, methods, read_log, read_results, train
 from singleindex.cli import main
+from singleindex.experiments import measuring
+from singleindex.experiments.logs import Outcome, write_log
 from singleindex.experiments.settings import SETTINGS
+from singleindex.experiments.sweeps import single_cell
 from singleindex.methods.oracle_kinds import KINDS
 
 
@@ -84,6 +88,49 @@ def test_plan_trains_nothing_and_init_overwrites_nothing(command, tmp_path):
     with pytest.raises(SystemExit):
         command("init project")
     assert (tmp_path / "project/Snakefile").read_text() == "mine"
+
+
+@pytest.mark.parametrize(
+    ("files", "out", "message"),
+    [
+        (["Snakefile"], "measure --out results", "a workflow's tables"),
+        (["Snakefile", "results/slopes.csv"], "measure --out ./results/../results/", "workflow's"),
+        (["copy/logs/a.parquet"], "measure --out copy", "a workflow's tables"),
+        (["copy/claims.csv"], "measure --out copy", "a workflow's tables"),
+        (["data/curves.csv"], "measure --out data", "curves.csv is not our table"),
+        (["my.yaml"], "measure --out my.yaml", "cannot write"),
+        (["my.yaml"], "train --out my.yaml", "my.yaml is not a log"),
+    ],
+)
+def test_out_replaces_nothing_else(command, capsys, monkeypatch, files, out, message):
+    monkeypatch.delattr(measuring, "simulate")  # nothing may be trained
+    for path in map(Path, files):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text("mine")
+    with pytest.raises(SystemExit):
+        command(f"{out} --link x --d 20 --n 10")
+    assert message in capsys.readouterr().err
+    assert all(Path(name).read_text() == "mine" for name in files)
+
+
+def test_train_spares_a_workflows_log_and_a_users_own_parquet_file(tmp_path):
+    settings = {"link": "x", "d": 20, "n": 10, "runs": 1}
+    write_log(tmp_path / "log", Outcome(single_cell(settings), {}))
+    train(**settings).to_parquet(tmp_path / "own")
+    for name, message in [("log", "a workflow's log"), ("own", "not a log")]:
+        with pytest.raises(InputError, match=message):
+            train(**settings, out=tmp_path / name)
+
+
+def test_a_command_replaces_its_own_output_in_a_project(command):
+    Path("Snakefile").touch()
+    for d in (20, 24):
+        command(f"train --link x --d {d} --n 10 --runs 1 --out a.parquet")
+        command(f"measure --link x --d {d} --runs 2 --out mine")
+        assert {path.stem for path in Path("mine").glob("*.csv")} - {"notes"} == set(cli._MEASURED)
+        Path("mine/notes.csv").write_text("mine")
+    assert read_log("a.parquet").attrs["settings"]["d"] == 24
+    assert read_results("mine").thresholds["d"].item() == 24
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,6 @@ from matplotlib.figure import Figure
 
 import singleindex
 from singleindex import InputError, check, exponents, measure, predict, read_results, train
-from singleindex.experiments import userfiles
 
 spectral = runpy.run_path(str(ROOT / "examples/methods.py"))["spectral"]
 
@@ -126,18 +125,11 @@ def test_train_shows_a_bar_off_a_terminal_unless_told_not_to(capsys, method):
     assert not capsys.readouterr().err
 
 
-@pytest.mark.filterwarnings("ignore")
-def test_names_are_looked_up_once_for_a_cell(monkeypatch):
-    loaded, function = [], userfiles.function
-    monkeypatch.setattr(
-        userfiles, "function", lambda name, folder: loaded.append(name) or function(name, folder)
-    )
-
-    def method(problem):
-        return problem.gradient(np.ones(problem.d))
-
-    measure(link=np.tanh, oracle=np.sign, method=method, d=20, runs=2, progress=False)
-    assert sorted(map(str, loaded)) == ["method", "sign", "tanh"]
+def test_a_prediction_follows_an_edit_to_an_oracles_file(tmp_path):
+    for body in ("y", "np.tanh(y)"):
+        (tmp_path / "mine.py").write_text(f"import numpy as np\ndef f(y): return {body}")
+        value = predict(link="x**3", d=256, oracle=f"{tmp_path}/mine.py:f")
+    assert value == predict(link="x**3", d=256, oracle=np.tanh)
 
 
 def test_held_out_predictions_are_still_the_theorys():

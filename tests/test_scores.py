@@ -163,3 +163,10 @@ def test_a_time_is_read_between_the_medians_of_the_runs_that_finished():
     runs = {(10, 0): run(1)} | {(1000, number): each for number, each in enumerate(slow)}
     row = timing_row(runs, {"n_star": 100, "n_low": 50, "n_high": 200})
     assert row == {"at_n": 100, "seconds": pytest.approx(4)}
+
+
+@pytest.mark.filterwarnings("ignore:.*chance")
+@pytest.mark.parametrize("score", ["best", "top8"])
+def test_an_interval_that_reaches_under_every_size_tried_ends_the_search_well(score):
+    table = measure(link="hermite3", d=16, score=score, runs=3, progress=False).thresholds
+    assert table["status"].item() in ("ok", "trivial")

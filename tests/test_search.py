@@ -7,12 +7,17 @@ from scipy.optimize import isotonic_regression
 from scipy.special import expit
 
 from singleindex.errors import TooLarge
-from singleindex.experiments.batch_search import Search, _scaled
-from singleindex.experiments.costs import Costs
-from singleindex.experiments.logistic import dispersion, sizes_below
+from singleindex.experiments.batch_search import SampleCounts, Search, _scaled
 from singleindex.experiments.success import success_curve, threshold_of
 from singleindex.experiments.sweeps import single_cell
-from singleindex.experiments.threshold import estimate, rises_past, runs_for_bound
+from singleindex.experiments.threshold import (
+    dispersion,
+    estimate,
+    falls,
+    rises_past,
+    runs_for_bound,
+    sizes_below,
+)
 from singleindex.model.scores import Run
 
 NEURONS = 16
@@ -336,4 +341,12 @@ def test_what_is_left_of_a_budget_goes_to_sizes_that_could_raise_the_bound():
 @pytest.mark.parametrize(("power", "expected"), [(0, 4), (1, 4), (2, 16), (3, 64)])
 def test_costs_past_the_sizes_tried_grow_as_they_did_or_as_n(power, expected):
     runs = {(n, 0): Run(np.zeros((1, 1)), np.array([5 * n**power])) for n in (10, 20)}
-    assert Costs(runs, 1)(80) == pytest.approx(expected * 5 * 20**power)
+    assert SampleCounts(runs, 1)(80) == pytest.approx(expected * 5 * 20**power)
+
+
+def test_success_that_clearly_falls_is_noticed_and_noise_is_not(rng):
+    assert falls(flat(n10=[0] * 8, n20=[1] * 8, n40=[1] * 8, n80=[0] * 8))
+    assert falls(flat(n10=[0.9] * 16, n20=[0.3] * 16))
+    assert not falls(flat(n10=[1] * 3, n20=[0] * 3))  # luck gives that once in 64 times
+    level = [{n: rng.integers(0, 2, 16) * 1.0 for n in range(8)} for _ in range(1000)]
+    assert sum(map(falls, level)) <= 4  # the test's level is 1 in 1,000

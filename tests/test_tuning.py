@@ -1,6 +1,6 @@
-"""Fair comparisons: tuning, labels, the cap on a cell's time, and the rivals' best settings."""
+"""Fair comparisons: tuning, labels, and the rivals' best settings."""
 
-import time
+import re
 
 import numpy as np
 import pytest
@@ -10,8 +10,8 @@ from singleindex import InputError, measure, read_results, train
 from singleindex.cli import main
 from singleindex.experiments.logs import read_outcome, write_log
 from singleindex.experiments.measuring import measure_cell, train_runs
+from singleindex.experiments.rivals import Race, choice
 from singleindex.experiments.sweeps import sweep_of
-from singleindex.experiments.tuning import Race
 from singleindex.model.scores import Run
 
 QUIET = {"progress": False}
@@ -85,6 +85,48 @@ def test_a_log_holds_the_choice(tmp_path):
     assert (stored.cell.learner.eta, stored.tuning_samples) == (0.5, outcome.tuning_samples)
 
 
+def ridge(problem, penalty=1.0, fails_from=0):
+    if not penalty and problem.n >= fails_from:
+        raise np.linalg.LinAlgError("Singular matrix")
+    return linear(problem, waste=1 + round(penalty))
+
+
+@pytest.mark.parametrize("fails_from", [0, 5000], ids=["in the race", "in the search"])
+def test_a_value_that_raises_loses_and_its_log_says_why(fails_from, tmp_path):
+    def tuned(penalties):
+        options = {"penalty": penalties, "fails_from": fails_from}
+        settings = {"link": "x", "d": 16, "method": ridge, "runs": 4, "n": 5000}
+        return sweep_of(settings | {"options": options, "tune": "penalty"})[0].cell
+
+    outcome, without = measure_cell(cell := tuned([0, 8, 64])), measure_cell(tuned([8, 64]))
+    assert choice(cell, outcome.cell)[0] == "penalty=8" and not without.note
+    assert {key: run.sizes().tolist() for key, run in outcome.runs.items()} == {
+        key: run.sizes().tolist() for key, run in without.runs.items()
+    }
+    assert re.fullmatch(r"penalty=0 lost .*test_tuning.py, line .*Singular matrix", outcome.note)
+    write_log(tmp_path / "log", outcome)
+    assert read_outcome(tmp_path / "log", cell).note == outcome.note
+
+
+def test_it_is_an_error_if_every_value_raises():
+    options = {"penalty": 0, "fails_from": [0, 1]}
+    with pytest.raises(InputError, match="Singular matrix"):
+        measure(link="x", d=16, method=ridge, options=options, tune="fails_from", **QUIET)
+
+
+def test_values_that_agree_to_six_digits_are_told_apart():
+    def dated(problem, day=0.5, eta=1): ...
+
+    options = {"day": [20240101.0, 20240102.0], "eta": 3}
+    settings = {"link": "x", "d": 16, "method": dated, "options": options, "steps": [1, 2]}
+    cell = sweep_of(settings | {"tune": ["day", "steps"]})[0].cell
+    assert cell.measurement.tune == "day: 20240101.0 | 20240102.0; steps: 1 | 2"
+    assert choice(cell, cell.rivals[0]) == (
+        "steps=1, day=20240101.0",
+        "tuning chose the edge of its grid: day=20240101.0",  # no number of steps is under 1
+    )
+
+
 def test_the_command_tunes(tmp_path, capsys):
     flags = "measure --link abs(x) --d 20 24 --steps 4 --eta 0.5 50 --tune eta --runs 4"
     main([*flags.split(), "--label", "mine", "--out", str(tmp_path)])
@@ -118,20 +160,6 @@ def test_labels_and_what_a_method_was_told_reach_every_table():
     for table in (result.thresholds, result.slopes, result.curves, result.timings):
         assert table["label"].unique().tolist() == list(named)
     assert set(result.thresholds["told"]) == {"link"}
-
-
-def test_a_cell_that_meets_its_cap_counts_by_its_lower_bound():
-    def slow(problem):
-        try:
-            time.sleep(600 * (problem.n > 100))
-        except Exception:
-            return None
-        return np.ones(problem.d) * len(problem.sample(problem.n)[1])
-
-    with pytest.warns(UserWarning, match="met the cap of 1 s"):
-        result = measure(link="x", d=16, method=slow, max_cell_seconds=1, **QUIET)
-    (row,) = result.thresholds.itertuples()
-    assert row.status == "out_of_time" and np.isnan(row.n_star) and 16 < row.n_low <= 100
 
 
 def test_the_spectral_method_has_the_best_preprocessing():

@@ -9,9 +9,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from singleindex.errors import InputError
-from singleindex.experiments import cautions, labels, predictions
+from singleindex.experiments import cautions, labels, predictions, userfiles
 from singleindex.experiments.cell import Cell
-from singleindex.experiments.settings import LINK_COLUMNS, PROBLEM_COLUMNS, SEED, SETTINGS, describe
+from singleindex.experiments.entry import Entry
+from singleindex.experiments.settings import (
+    LINK_COLUMNS,
+    METHOD_COLUMNS,
+    PROBLEM_COLUMNS,
+    SEED,
+    SETTINGS,
+    describe,
+)
 from singleindex.experiments.sweeps import single_cell, sweep_of
 from singleindex.model.scores import Runs
 from singleindex.schema import readers
@@ -31,10 +39,13 @@ _MAX_PREDICTED_SPARSITY = 4096
 
 LINK_KEYS = tuple(LINK_COLUMNS)
 LIMIT_KEYS = (*LINK_KEYS, "success_level")
-CHECK_KEYS = (*LINK_KEYS, "oracle", "degree", "flip_sign")
+# These two list what they leave out, so that a new setting of the method is in both.
+_NOT_PREDICTED = ("method", "options", "sampler", "batches")
+_NOT_CHECKED = (*_NOT_PREDICTED, "perturb", "neurons", "steps", "eta", "gamma", "replicas")
+CHECK_KEYS = (*LINK_KEYS, *(key for key in METHOD_COLUMNS if key not in _NOT_CHECKED))
 PREDICT_KEYS = (
-    *(*PROBLEM_COLUMNS, "oracle", "degree", "flip_sign", "perturb", "steps", "eta", "gamma"),
-    *("replicas", "neurons", "score", "success_level", "success_fraction"),
+    *(key for key in (*PROBLEM_COLUMNS, *METHOD_COLUMNS) if key not in _NOT_PREDICTED),
+    *("score", "success_level", "success_fraction"),
 )
 TRAIN_KEYS = (*(key for key in SETTINGS if key != "tune"), "seed")
 MEASURE_KEYS = (*SETTINGS, *labels.KEYS, "seed")
@@ -185,19 +196,20 @@ def train(
     >>> bool(log.query("step == 10")["alignment"].abs().min() > 0.8)
     True
     """
-    return train_cell(single_cell(settings), out, progress)
+    with userfiles.kept_loaded():
+        return train_cell(single_cell(settings), out, progress)
 
 
 def train_cell(cell: Cell, out: str | os.PathLike[str] | None, progress: bool) -> "pd.DataFrame":
     """`train`, once its settings are checked. The command shares it; it is not public."""
-    from singleindex.experiments.logs import Outcome, to_table, write_table
+    from singleindex.experiments.logs import Outcome, check_replaceable, to_table, write_table
     from singleindex.experiments.measuring import train_runs, unless_all_diverged
 
     sizes, count = cell.measurement.n, cell.measurement.runs
     if not sizes:
         raise InputError("n is missing")
     if out is not None:
-        check_writable(Path(out))
+        check_replaceable(Path(out))
     # A run's steps are only expected: a method may take more, or report none until it ends.
     runs, steps = Runs(), count * (cell.passes + 1)
     with _bar(steps * sum(sizes), progress) as bar:
@@ -238,16 +250,26 @@ def measure(
     (['ok', 'ok'], 1)
     """
     from singleindex.analysis.advice import advice
+    from singleindex.results import Results
+
+    cap = readers.optional("max_cell_seconds", readers.number, max_cell_seconds)
+    with userfiles.kept_loaded():
+        tables = _measured(
+            sweep_of(settings, readers.named("name", readers.text, name)), cap, progress
+        )
+    for line in advice(tables):
+        warnings.warn(line, stacklevel=2)
+    return Results(tables)
+
+
+def _measured(entries: list[Entry], cap: float | None, progress: bool) -> dict[str, "pd.DataFrame"]:
+    """Train every cell, and return the tables."""
     from singleindex.analysis.aggregate import aggregate
     from singleindex.analysis.tables import as_stored
     from singleindex.experiments.logs import Outcome
     from singleindex.experiments.measuring import measure_cell, unless_all_diverged
-    from singleindex.results import Results
     from singleindex.workflow.cost import cost
 
-    entries = sweep_of(settings, readers.named("name", readers.text, name))
-    cap = max_cell_seconds
-    cap = None if readers.is_null(cap) else readers.named("max_cell_seconds", readers.number, cap)
     work = {entry.cell: cost(entry.cell).seconds for entry in entries}
     last, ended = {cell.learner.method: cell for cell in work}, set[str]()
     with _bar(sum(work.values()) * (1 + 1e-9), progress) as bar:
@@ -265,9 +287,7 @@ def measure(
 
         tables = {name: as_stored(table) for name, table in aggregate(entries, outcome_of).items()}
         bar.set_description_str(f"{len(work)} cells")
-    for line in advice(tables):
-        warnings.warn(line, stacklevel=2)
-    return Results(tables)
+    return tables
 
 
 def read_results(folder: str | os.PathLike[str]) -> "Results":
@@ -303,13 +323,3 @@ def _frame(table: Any) -> "pd.DataFrame":
         frame["samples"] = frame["samples"].astype("int64")
     frame.attrs = header(table)
     return frame
-
-
-def check_writable(path: Path) -> None:
-    folder = next(parent for parent in path.absolute().parents if parent.exists())
-    if (
-        (path.exists() and not path.is_file())
-        or not folder.is_dir()
-        or not os.access(folder, os.W_OK)
-    ):
-        raise InputError(f"cannot write at {path}")

@@ -11,6 +11,7 @@ from typing import Any, NoReturn
 
 from singleindex import api, project
 from singleindex.errors import InputError, plain_warnings
+from singleindex.experiments.atomic_writes import check_writable
 from singleindex.experiments.config import read_config
 from singleindex.experiments.predictions import predicted_total
 from singleindex.experiments.settings import SETTINGS, describe
@@ -23,6 +24,16 @@ from singleindex.model.scores import COSINE, R2
 from singleindex.schema import readers
 
 _SINGLE = ("label", "told", "seed")
+_MEASURED = {
+    "thresholds": {"cell", "n_star"},
+    "slopes": {"sweep", "slope"},
+    "series": {"cell", "first_series"},
+    "message_passing": {"link", "information"},
+    **dict.fromkeys(["curves", "fixed_n", "trajectories"], frozenset(["cell", "n"])),
+    "contours": {"cell"},
+    "timings": {"cell", "seconds"},
+}
+"""The tables that `measure` writes, each with columns by which it is known."""
 
 
 class _Parser(argparse.ArgumentParser):
@@ -169,11 +180,28 @@ def _measure(out: Path | None = None, **settings: Any) -> None:
     if "options" in settings:
         settings["options"] = ",".join(settings["options"])
     if out is not None:
-        api.check_writable(out / "thresholds.csv")
+        _check_folder(out)
     result = api.measure(progress=sys.stderr.isatty(), **settings)
     print(result)
     if out is not None:
         result.save(out)
+
+
+def _check_folder(out: Path) -> None:
+    """Refuse to let `measure` replace anything but the tables that it wrote before."""
+    check_writable(out / "thresholds.csv")
+    folder = out.resolve()
+    in_project = any(
+        path.name == "results" and (path.parent / "Snakefile").exists()
+        for path in (out.absolute(), folder)
+    )
+    if in_project or (folder / "logs").is_dir() or (folder / "claims.csv").exists():
+        raise InputError(f"--out: {out} is for a workflow's tables; give another folder")
+    for name, column in _MEASURED.items():
+        if (path := out / f"{name}.csv").exists():
+            with path.open(encoding="utf-8-sig", errors="replace") as file:
+                if not column <= set(file.readline().strip().split(",")):
+                    raise InputError(f"--out: {path} is not our table, and would be replaced")
 
 
 def _plan(config: Path) -> None:

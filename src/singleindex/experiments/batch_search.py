@@ -11,14 +11,23 @@ not depend on which runs were known beforehand, which is how step 2 can be sprea
 """
 
 import math
+from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
+
+import numpy as np
 
 from singleindex.errors import TooLarge
 from singleindex.experiments.cell import Cell
-from singleindex.experiments.costs import Costs
-from singleindex.experiments.logistic import Crossing, Curve, dispersion, sizes_below
 from singleindex.experiments.success import crossing_of, success_curve, threshold_of
-from singleindex.experiments.threshold import BRACKETING_RUNS, rises_past, runs_for_bound
+from singleindex.experiments.threshold import (
+    BRACKETING_RUNS,
+    Crossing,
+    Curve,
+    dispersion,
+    rises_past,
+    runs_for_bound,
+    sizes_below,
+)
 from singleindex.methods.learner import SAMPLERS
 from singleindex.model.scores import Run, Runs
 
@@ -53,11 +62,42 @@ def _per_octave(crossing: Crossing) -> int:
     return next((count for count in _PER_OCTAVE if count >= needed), _PER_OCTAVE[-1])
 
 
+class SampleCounts:
+    """How many samples a run will draw at a batch size, judged from what earlier runs drew.
+
+    Until there are runs, a run is taken to draw `passes`·n samples.
+    """
+
+    def __init__(self, runs: Runs, passes: int) -> None:
+        self._passes = passes
+        self._most: dict[int, float] = {}  # the most that a run drew, at that size or under it
+        most = 0.0
+        for (n, _), run in sorted(runs.items()):
+            self._most[n] = most = max(most, float(run.samples[-1]))
+
+    def size_for(self, samples: float, largest: int) -> int:
+        """The largest n, from 1, at which a run draws no more than that."""
+        sizes = range(1, max(2, min(int(samples), largest) + 1))
+        return max(1, bisect_right(sizes, samples, key=self))
+
+    def __call__(self, n: int) -> float:
+        """Interpolate between the sizes tried. Past them, grow as before, and at least as n."""
+        if not self._most:
+            return self._passes * n
+        largest = max(self._most)
+        if n <= largest:
+            return float(np.interp(n, list(self._most), list(self._most.values())))
+        earlier = max((size for size in self._most if 2 * size <= largest), default=1)
+        growth = self._most[largest] / (self._most.get(earlier) or self._passes)
+        power = math.log(growth, largest / earlier) if growth > largest / earlier > 1 else 1
+        return float(self._most[largest] * (n / largest) ** min(power, 8))
+
+
 class Search:
     """`train(n, numbers)` gives those runs at size n; `known` runs are not trained again.
 
     `start` is the theory's n* if `predicted`, and else a guess. `runs` holds what the search has
-    asked for.
+    asked for. `keep` is told of each run as soon as it is there, in case the process is killed.
     """
 
     def __init__(
@@ -67,9 +107,10 @@ class Search:
         start: float,
         predicted: bool = False,
         known: Runs | None = None,
+        keep: Callable[[Runs], object] = lambda runs: None,
     ) -> None:
         self._cell, self.wanted, self.runs = cell, cell.measurement, Runs()
-        self._train, self._known = train, dict(known or {})
+        self._train, self._known, self._keep = train, dict(known or {}), keep
         self._start, self._predicted = start, predicted
         self._few = min(self.wanted.runs, max(2, self.wanted.runs // 5))
         self._bounding = min(self.wanted.runs, max(self._few, runs_for_bound(self.wanted.target)))
@@ -103,11 +144,13 @@ class Search:
 
     def measure(self, n: int, numbers: range) -> None:
         """Add these runs at batch size n."""
-        missing = [run for run in numbers if (n, run) not in self._known]
-        if missing:
-            for run, new in zip(missing, self._train(n, missing), strict=True):
-                self._known[n, run] = self.runs[n, run] = new  # each is kept if time runs out
-        self.runs |= {(n, run): self._known[n, run] for run in numbers}
+        missing = [run for run in numbers if not ((n, run) in self._known or (n, run) in self.runs)]
+        trained = iter(self._train(n, missing) if missing else ())
+        for key in ((n, run) for run in numbers):
+            if key not in self.runs:
+                self.runs[key] = self._known.get(key) or next(trained)
+                self._keep({key: self.runs[key]})
+        next(trained, None)  # lets the trainer finish
 
     def _probe(self) -> None:
         """One run shows what a run draws, at a size where even n² samples would be cheap."""
@@ -208,7 +251,7 @@ class Search:
             for n in sorted(curve, reverse=side < 0):
                 if len(curve[n]) >= runs and 1 <= (n / reached) ** side <= _WIDEST_GAP:
                     reached = n
-            if (end / reached) ** side > 1:
+            if side * (end - reached) > 0:  # an end may be 0 or ∞
                 yield _scaled(reached, 2 ** (side / 2)), max(runs, self._few)
 
     def _add(self, n: int, runs: int) -> bool:
@@ -225,7 +268,7 @@ class Search:
         return True
 
     def _affordable(self, sizes: list[int], runs: int) -> bool:
-        cost = Costs(self.runs, self._cell.passes)
+        cost = SampleCounts(self.runs, self._cell.passes)
         spent = sum(
             int(run.samples[-1]) for (n, _), run in self.runs.items() if n not in self.wanted.n
         )

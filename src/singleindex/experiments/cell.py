@@ -20,7 +20,7 @@ from singleindex.model.links import link_label
 from singleindex.model.scores import FRACTION, Score
 from singleindex.model.task import Task
 from singleindex.schema import declared, setting
-from singleindex.schema.readers import flag, is_reference, number, text, whole
+from singleindex.schema.readers import canonical, flag, is_reference, number, text, whole
 
 
 @dataclass(frozen=True)
@@ -91,7 +91,7 @@ class Measurement:
         usual="none",
     )
 
-    @cached_property
+    @property
     def scoring(self) -> Score:
         return Score.named(self.score)
 
@@ -113,7 +113,7 @@ OMITTED = {
     for key, each in declared(group).items()
     if key not in _ALWAYS_HASHED
 }
-"""At these values a setting is in no seed and no name, so a new one changes nobody's numbers."""
+"""Seeds and names leave out a setting at this value, so a new setting changes nobody's numbers."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,41 +131,41 @@ class Cell:
     method: Method = field(repr=False)
     folder: Path = field(default_factory=Path)  # where a user's file is looked for
     rivals: tuple["Cell", ...] = ()
-    """If it is tuned, the cells to choose from. Its own settings are those of the first."""
+    """If the cell is tuned, the cells to choose from. Its own settings are those of the first."""
+    tuned: tuple[str, ...] = ()
+    """The keys that the choice is about, such as `eta` or `option_beta`."""
 
     def __eq__(self, other: object) -> bool:
-        """Python takes True for 1, and a method's option may not."""
         return isinstance(other, Cell) and self._compared == other._compared
 
     def __hash__(self) -> int:
         return hash(self._compared)
 
-    @cached_property
+    @property
     def _compared(self) -> tuple[object, ...]:
-        truths = tuple(isinstance(value, bool) for _, value in self.learner.options)
-        return self.task, self.learner, self.measurement, self.seed, truths
+        """Python takes True for 1, but a method may not, so the options are compared as text."""
+        options = repr(canonical(self.learner.options))
+        return self.task, self.learner, self.measurement, self.seed, options
 
     @classmethod
     def from_settings(cls, settings: Mapping[str, Any], folder: Path = Path()) -> "Cell":
         """The reverse of `settings`."""
-        flat = {**settings, "options": tuple(settings["options"].items()), "n": (*settings["n"],)}
+        flat = userfiles.with_functions(settings, folder)
+        flat |= {"options": _tuples([*flat["options"].items()]), "n": _tuples(flat["n"])}
 
         def part(group: Any, **looked_up: Any) -> Any:
             return group(**{key: flat[key] for key in declared(group)}, **looked_up)
 
-        law, inputs = (
-            userfiles.find_link(flat, folder),
-            userfiles.find_inputs(flat["inputs"], folder),
-        )
-        method = userfiles.find_method(flat["method"], folder)
-        has_oracle = "oracle" in method.settings
-        kind = userfiles.find_oracle(flat["oracle"], folder) if has_oracle else NO_ORACLE
-        task, learner = part(Task, law=law, input_law=inputs), part(Learner, oracle_kind=kind)
+        method = userfiles.find_method(flat["method"])
+        kind = userfiles.find_oracle(flat["oracle"]) if "oracle" in method.settings else NO_ORACLE
+        inputs = userfiles.find_inputs(flat["inputs"])
+        task = part(Task, law=userfiles.find_link(flat), input_law=inputs)
+        learner = part(Learner, oracle_kind=kind)
         return cls(task, learner, part(Measurement), flat["seed"], method, folder)
 
     @property
     def settings(self) -> dict[str, Any]:
-        """All of them in one plain dict."""
+        """All the settings in one plain dict."""
         parts = (self.task, self.learner, self.measurement)
         flat = {key: getattr(part, key) for part in parts for key in declared(part)}
         names = {key: str(value) for key, value in flat.items() if isinstance(value, str)}
@@ -213,14 +213,10 @@ class Cell:
         The link's name and those of users' functions are left out too. So a function gives the
         same numbers from any file or notebook, and `np.tanh` those of `tanh(x)`.
         """
-        return _digest(f"{self._identity}{purpose}")
-
-    @cached_property
-    def _identity(self) -> str:
         settings = self.settings | dict.fromkeys(self._functions, "own")
         for key in ("link", *declared(Measurement)):
             del settings[key]
-        return _text(settings)
+        return _digest(f"{settings_text(settings)}{purpose}")
 
     @cached_property
     def name(self) -> str:
@@ -231,7 +227,7 @@ class Cell:
         how = learner.oracle if learner.method == methods.DEFAULT else learner.method
         how = "own" if is_reference(how) else how
         sparsity = f"-k{task.k}" if task.k else ""
-        code = _digest(_text(self.settings)) % 16**12
+        code = _digest(settings_text(self.settings)) % 16**12
         return f"{link}-s{task.s}-d{task.d}{sparsity}-{how}-{code:012x}"
 
     def __str__(self) -> str:
@@ -244,13 +240,16 @@ class Cell:
         return ", ".join(f"{key}={settings[key]}" for key in keys)
 
 
-def _text(settings: Mapping[str, Any]) -> str:
+def settings_text(settings: Mapping[str, Any]) -> str:
+    """One text for equal settings, from which seeds and names are made."""
     given = {key: value for key, value in settings.items() if value != OMITTED.get(key)}
-    given["options"] = {  # 0 and 0.0 are one value
-        key: int(value) if isinstance(value, float) and value.is_integer() else value
-        for key, value in settings["options"].items()
-    }
+    given["options"] = {key: canonical(value) for key, value in given.get("options", {}).items()}
     return json.dumps(given, sort_keys=True)
+
+
+def _tuples(value: Any) -> Any:
+    """JSON gives lists back, which cannot be hashed."""
+    return tuple(map(_tuples, value)) if isinstance(value, list | tuple) else value
 
 
 def _digest(text: str) -> int:

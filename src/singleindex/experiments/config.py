@@ -8,18 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from singleindex.errors import InputError
-from singleindex.experiments import documents, labels, userfiles
+from singleindex.experiments import documents
 from singleindex.experiments.entry import Entry
-from singleindex.experiments.sweeps import (
-    KEYS,
-    MAX_CELLS,
-    Axes,
-    checked_keys,
-    count_cells,
-    expand,
-    read_axes,
-    read_seed,
-)
+from singleindex.experiments.sweeps import KEYS, checked_keys, entries_of, read_seed
 from singleindex.schema import readers
 
 _KEYS = ["seed", "job_minutes", "max_cell_seconds", "depends_on", "sweeps"]
@@ -46,31 +37,18 @@ def read_config(paths: Sequence[Path], overrides: Mapping[str, Any] | None = Non
         folder = path.parent if "sweeps" in part else folder
         document |= part
     document |= checked_keys(overrides or {}, _KEYS)
-
-    def positive(key: str) -> float | None:
-        value = document.get(key)
-        return None if readers.is_null(value) else readers.named(key, readers.number, value)
-
     seed = read_seed(document.get("seed"))
-    minutes, dearest = positive("job_minutes") or 30, positive("max_cell_seconds")
-    if not isinstance(document.get("sweeps"), list) or not document["sweeps"]:
-        raise InputError("sweeps: expected a list of sweeps, each starting with '- name: …'")
-    files = readers.named("depends_on", partial(_files, folder), document.get("depends_on"))
-    userfiles.forget()
-    entries = []
-    for name, axes in _read_sweeps(document["sweeps"]).items():
-        try:
-            entries += expand(name, axes, seed, folder)
-        except InputError as error:
-            raise InputError(f"sweep {name!r}: {error}") from None
-    labels.check(entries)
-    return Config(entries, seed, minutes, dearest, document, files)
+    minutes = readers.optional("job_minutes", readers.number, document.get("job_minutes")) or 30
+    cap = readers.optional("max_cell_seconds", readers.number, document.get("max_cell_seconds"))
+    files = readers.optional("depends_on", partial(_files, folder), document.get("depends_on"))
+    entries = entries_of(_by_name(document.get("sweeps")), seed, folder)
+    return Config(entries, seed, minutes, cap, document, files or ())
 
 
 def _files(folder: Path, value: object) -> tuple[Path, ...]:
     """The files named, and those in the folders named, but for hidden ones and bytecode."""
     files: list[Path] = []
-    for name in [] if readers.is_null(value) or value == [] else readers.as_list(value):
+    for name in [] if value == [] else readers.as_list(value):
         path = folder / Path(readers.text(name)).expanduser()
         if not (path.is_file() or path.is_dir()):
             raise InputError(f"there is no file or folder at {path}")
@@ -92,25 +70,18 @@ def _under(path: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
                 yield from _under(inside, (*above, real))
 
 
-def _read_sweeps(items: list[object]) -> dict[str, Axes]:
-    sweeps: dict[str, Axes] = {}
-    cells = 0
+def _by_name(items: object) -> dict[str, dict[str, Any]]:
+    """Each sweep's settings, as they were typed."""
+    if not isinstance(items, list) or not items:
+        raise InputError("sweeps: expected a list of sweeps, each starting with '- name: …'")
+    sweeps = {}
     for position, item in enumerate(items, 1):
         where = f"sweep {position}"
-        try:
-            typed = checked_keys(item, ["name", *KEYS])
-            if typed.get("name") is None:
-                raise InputError("name is missing")
-            name = readers.named("name", readers.text, typed.pop("name"))
-            where = f"sweep {name!r}"
-            if name in sweeps:
-                raise InputError("duplicate name: two sweeps have it")
-            sweeps[name] = read_axes(typed)
-        except InputError as error:
-            raise InputError(f"{where}: {error}") from None
-        cells += count_cells(sweeps[name])
-        if cells > MAX_CELLS:
-            raise InputError(
-                f"{where} takes the grid to {cells:,} cells; the limit is {MAX_CELLS:,}"
-            )
+        typed = readers.named(where, partial(checked_keys, known=["name", *KEYS]), item)
+        if typed.get("name") is None:
+            raise InputError(f"{where}: name is missing")
+        name = readers.named(f"{where}: name", readers.text, typed.pop("name"))
+        if name in sweeps:
+            raise InputError(f"sweep {name!r}: duplicate name: two sweeps have it")
+        sweeps[name] = typed
     return sweeps

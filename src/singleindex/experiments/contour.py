@@ -9,11 +9,9 @@ import math
 import numpy as np
 from scipy import special
 
-from singleindex.experiments.logistic import Crossing, Curve
+from singleindex.experiments.threshold import Crossing, Curve, resampled_means
 from singleindex.model.arrays import Array
 from singleindex.model.draws import generator
-
-_RESAMPLES = 1000
 
 
 def contour(curve: Curve, level: float) -> Crossing:
@@ -42,8 +40,7 @@ def contour(curve: Curve, level: float) -> Crossing:
 def _means(scores: Array, rng: np.random.Generator) -> Array:
     """The mean, then those of resamples. Student's t widens the spread of few runs."""
     count, mean = len(scores), scores.mean()
-    resampled = rng.choice(scores, (_RESAMPLES, count)).mean(axis=1)
     widening = 0.0
     if count > 1:
         widening = special.stdtrit(count - 1, 0.975) / 1.96 * math.sqrt(count / (count - 1))
-    return np.append(mean, mean + widening * (resampled - mean))
+    return np.append(mean, mean + widening * (resampled_means(scores, rng) - mean))

@@ -1,7 +1,10 @@
 """From the settings that a user gave to a cell: defaults, and combinations that cannot be."""
 
+import inspect
+import re
 import warnings
 from collections.abc import Mapping
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -9,33 +12,29 @@ import numpy as np
 
 from singleindex import methods
 from singleindex.errors import InputError, place_of, unknown
-from singleindex.experiments import options, userfiles
+from singleindex.experiments import userfiles
 from singleindex.experiments.cautions import check_sampler, check_score
 from singleindex.experiments.cell import Cell, Measurement
-from singleindex.experiments.settings import METHOD_COLUMNS, OPTION, SETTINGS, work_out
+from singleindex.experiments.settings import (
+    METHOD_COLUMNS,
+    OPTION,
+    SETTINGS,
+    SIZES,
+    evaluate,
+    work_out,
+)
 from singleindex.methods import oracle_kinds
 from singleindex.methods.interface import Choices, Method
-from singleindex.methods.learner import Learner, typical_oracle
+from singleindex.methods.learner import Learner, oracle_only, typical_oracle
 from singleindex.methods.own import OwnMethod
 from singleindex.model.draws import generator
 from singleindex.model.links import link_settings
 from singleindex.model.scores import FRACTION, SUBSPACE, Score
-from singleindex.model.spectrum import spectrum
+from singleindex.model.spectrum import Spectrum, spectrum
 from singleindex.model.task import Task
-from singleindex.schema import declared
+from singleindex.schema import declared, readers
+from singleindex.schema.expressions import Expression
 from singleindex.schema.readers import is_reference
-
-_tried_oracles: set[object] = set()
-
-
-def with_method(given: Mapping[str, Any]) -> dict[str, Any]:
-    """The settings with `method` filled in. `oracle: online_sgd` means `method: online_sgd`."""
-    settings = {"method": methods.DEFAULT, **given}
-    if (baseline := settings.get("oracle")) in methods.names():
-        if settings["method"] not in (methods.DEFAULT, baseline):
-            raise InputError(f"oracle: {baseline} is a method; list it under method instead")
-        settings["method"] = settings.pop("oracle")
-    return settings
 
 
 def inapplicable(given: Mapping[str, Any], method: Method) -> dict[str, str]:
@@ -71,13 +70,13 @@ def inapplicable(given: Mapping[str, Any], method: Method) -> dict[str, str]:
 def make_cell(
     given: Mapping[str, Any], method: Method, seed: int = 0, folder: Path = Path()
 ) -> tuple[Cell, frozenset[str]]:
-    """The cell for these clean, applicable settings, and which of them are not their defaults.
+    """The cell for these clean, applicable settings, and the keys that are not at their defaults.
 
-    `method` is the one that they name.
+    `method` is the method that the settings name.
     """
     if "d" not in given:
         raise InputError("d is missing")
-    settings = with_method(given)
+    settings = userfiles.with_functions({"method": methods.DEFAULT, **given}, folder)
     d = work_out("d", given["d"], k=given.get("k"))
     name, k = settings["method"], given.get("k")
     for key in given.keys() - {"n"}:
@@ -85,17 +84,17 @@ def make_cell(
             settings[key] = work_out(key, given[key], d=d, k=k)
     if "oracle" in method.settings:
         oracle = settings.get("oracle", oracle_kinds.DEFAULT)
-        settings["oracle_kind"] = userfiles.find_oracle(oracle, folder)
-    choose = Choices(settings | options.worked_out(given, method, d, k))
-    task = _task(choose, folder)
+        settings["oracle_kind"] = userfiles.find_oracle(oracle)
+    choose = Choices(settings | _option_formulas(given, method, d, k))
+    task = _task(choose)
     if task.k and "k" not in method.settings:
         raise InputError(f"{name} has no sparse version, so it cannot take k")
     if task.directions > 1 and "directions" not in method.settings:
         raise InputError(f"{name} finds one direction, but this link has {task.directions}")
     fields = {"method": name, "oracle": name, **method.work_out(choose, task)}
-    learner = _made(Learner, choose, options=options.chosen(choose, method), **fields)
+    learner = _made(Learner, choose, options=_options(choose, method), **fields)
     if is_reference(learner.oracle):
-        _try_oracle(task, learner)
+        _try_oracle(oracle_only(learner), task.spectrum)
 
     # On two-valued labels half of the neurons that guess their transform get the wrong sign, and
     # stall for even s*.
@@ -120,19 +119,19 @@ def make_cell(
 
 
 def _made(group: Any, choose: Choices, **known: Any) -> Any:
-    """A group of settings. Those that are not known by now are as given, or as declared."""
+    """Build a group of settings. Each that is not `known` takes its given or its default value."""
     rest = {key: each for key, each in declared(group).items() if key not in known}
     return group(**known, **{key: choose(key, each.default) for key, each in rest.items()})
 
 
-def _task(choose: Choices, folder: Path) -> Task:
+def _task(choose: Choices) -> Task:
     given = choose.given
     name, d, k = given.get("link", Task.link), given["d"], given.get("k")
-    law = userfiles.find_link(given, folder)
+    law = userfiles.find_link(given)
     if (r := law.directions) > 1 and (k or r >= d):
         fault = "a sparse signal has one" if k else f"d = {d} must be more"
         raise InputError(f"link {name!r} has r = {r} directions, but {fault}")
-    inputs = userfiles.find_inputs(given.get("inputs", Task.inputs), folder)
+    inputs = userfiles.find_inputs(given.get("inputs", Task.inputs))
     if is_reference(given.get("inputs", Task.inputs)):
         inputs(2, min(d, 10**6), generator(0))  # so that it shows its faults now
     analysed = spectrum(law)
@@ -150,17 +149,15 @@ def _task(choose: Choices, folder: Path) -> Task:
     return _made(Task, choose, link=name, prior=prior, **found)
 
 
-def _try_oracle(task: Task, learner: Learner) -> None:
+@lru_cache
+def _try_oracle(learner: Learner, labels: Spectrum) -> None:
     """Call a user's oracle once for each link, so that a mistake shows before any job starts."""
-    pair = (learner.oracle_kind, task.law)
-    if pair in _tried_oracles:
-        return
-    y = oracle_kinds.typical_labels(task.spectrum, 1000)
+    y = oracle_kinds.typical_labels(labels, 1000)
     try:
         with np.errstate(all="ignore"):
-            oracle = typical_oracle(learner, task.spectrum)
+            oracle = typical_oracle(learner, labels)
             psi = oracle(y, np.linspace(-4, 4, 6 * len(y), dtype=np.float32).reshape(2, 3, -1))
-            on_tails = oracle.coefficient(learner.degree or 1, task.spectrum.y[::256])
+            on_tails = oracle.coefficient(learner.degree or 1, labels.y[::256])
             finite = np.isfinite(psi).all() and np.isfinite(on_tails).all()
     except Exception as error:
         where = f" ({place})" if (place := place_of(error)) else ""
@@ -168,4 +165,63 @@ def _try_oracle(task: Task, learner: Learner) -> None:
         raise InputError(f"oracle {learner.oracle} fails: {cause}") from error
     if not finite or not (psi.any() or on_tails.any()):
         raise InputError(f"oracle {learner.oracle} is {'always zero' if finite else 'not finite'}")
-    _tried_oracles.add(pair)
+
+
+def read_options(given: Mapping[str, Any], method: Method) -> dict[str, Any]:
+    """The settings, with each option read as this method's default asks. Formulas stay text."""
+    settings = dict(given)
+    for key in [key for key in given if key.startswith(OPTION)]:
+        name = key.removeprefix(OPTION)
+        read = partial(_read_option, method.options.get(name), name in method.counts)
+        settings[key] = readers.named(f"options: {name}", read, given[key])
+    return {key: value for key, value in settings.items() if value is not None}
+
+
+def _read_option(default: object, counts: bool, value: Any) -> Any:
+    """A number is an int if the option `counts`, or if the default and the number are whole."""
+    if isinstance(value, str) and not isinstance(default, str):
+        if type(default) not in (bool, int, float) and re.fullmatch(r"0\d+", value):
+            return value  # with no default to go by, `007` is a name
+        value = readers.spelled(value)
+    if formula := _formula(value, default):
+        return formula.text
+    if counts and isinstance(value, float):
+        return readers.whole(value, low=-(2**53))
+    return readers.canonical(value) if type(default) is int and type(value) is float else value
+
+
+def _formula(value: object, default: object) -> Expression | None:
+    """A word that is no formula, such as `auto`, stays text even where the default is a number."""
+    if type(default) not in (int, float) or not isinstance(value, str):
+        return None
+    try:
+        return Expression(value, SIZES)
+    except InputError:
+        if re.search("[*^/(]", value):
+            raise
+        return None
+
+
+def _option_formulas(
+    given: Mapping[str, Any], method: Method, d: int, k: int | None
+) -> dict[str, float]:
+    """The values of the options that are formulas. Only a count is rounded."""
+    values = {}
+    for name, default in method.options.items():
+        if formula := _formula(given.get(OPTION + name), default):
+            counts = name in method.counts
+            value = evaluate(f"options: {name}", formula.text, counts, d=d, k=k)
+            values[OPTION + name] = _read_option(default, counts, value)
+    return values
+
+
+def _options(choose: Choices, method: Method) -> tuple[tuple[str, Any], ...]:
+    """The options that were given, and the plain defaults, so that typing one changes nothing."""
+    values = {}
+    others = [key.removeprefix(OPTION) for key in choose.given if key.startswith(OPTION)]
+    for name, default in {**dict.fromkeys(others), **method.options}.items():
+        plain = type(default) in (bool, int, float, str)
+        values[name] = choose(OPTION + name, default if plain else None)
+        if values[name] is None and default is inspect.Parameter.empty:
+            raise InputError(f"options: method {choose.given['method']} needs a value for {name}")
+    return tuple(sorted((name, value) for name, value in values.items() if value is not None))

@@ -39,6 +39,7 @@ class Entry:
             "label": self.label,
             "told": self.told,
             "rivals": [rival.settings for rival in self.cell.rivals],
+            "tuned": self.cell.tuned,
         }
 
     @classmethod
@@ -47,5 +48,6 @@ class Entry:
             Cell.from_settings(settings, Path(item["folder"]))
             for settings in (item["settings"], *item["rivals"])
         )
-        named = item["given"], frozenset(item["changed"]), item["label"], item["told"]
-        return cls(item["sweep"], replace(cell, rivals=tuple(rivals)), *named)
+        cell = replace(cell, rivals=tuple(rivals), tuned=tuple(item["tuned"]))
+        changed = frozenset(item["changed"])
+        return cls(item["sweep"], cell, item["given"], changed, item["label"], item["told"])

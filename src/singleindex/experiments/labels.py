@@ -39,6 +39,8 @@ KEYS = {
 
 @dataclass(frozen=True)
 class Names:
+    """What a sweep calls its series, and what it says that its methods were told."""
+
     label: str
     of_methods: Mapping[str, str]
     told: Mapping[str, str]  # by label, or under "" for all
@@ -46,16 +48,16 @@ class Names:
     @classmethod
     def read(cls, typed: Mapping[str, object], named: object, methods: list[Any]) -> "Names":
         """`named` is `method` as it was typed, and `methods` its clean, distinct values."""
-        label, told = (None if readers.is_null(typed.get(key)) else typed[key] for key in KEYS)
+        label = readers.optional("label", readers.text, typed.get("label")) or ""
+        told = None if readers.is_null(typed.get("told")) else typed["told"]
         of_methods = {}
         if isinstance(named, Mapping):
-            if label is not None:
+            if label:
                 raise InputError("label: the mapping under method already gives the labels")
             if len(methods) < len(named):
                 raise InputError("method: two labels name one method; give each a sweep of its own")
             texts = [readers.named("method", readers.text, key) for key in named]
             of_methods = dict(zip(methods, texts, strict=True))
-        label = "" if label is None else readers.named("label", readers.text, label)
         by_label = told if isinstance(told, Mapping) else {} if told is None else {"": told}
         said = {
             key and readers.text(key): readers.named("told", _told, by_label[key])

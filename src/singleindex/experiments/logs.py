@@ -12,8 +12,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from singleindex.errors import InputError
-from singleindex.experiments.atomic_writes import replacing
-from singleindex.experiments.cell import OMITTED, Cell
+from singleindex.experiments.atomic_writes import check_writable, replacing
+from singleindex.experiments.cell import Cell, settings_text
 from singleindex.model.arrays import Array
 from singleindex.model.scores import Run, Runs
 
@@ -40,6 +40,8 @@ class Outcome:
     tuning_samples: int = 0
     cap: float | None = None
     """The cap on its seconds, if it met that."""
+    note: str = ""
+    """The tuned values that lost by raising an error, each with its error."""
 
 
 def to_table(outcome: Outcome) -> pa.Table:
@@ -58,6 +60,7 @@ def to_table(outcome: Outcome) -> pa.Table:
     ran = {key: value for key, value in as_run(cell, runs).items() if key == "sampler"}
     header = {"format_version": FORMAT_VERSION, "settings": cell.settings | ran}
     header |= {"tuning_samples": outcome.tuning_samples, "cap": outcome.cap}
+    header |= {"note": outcome.note} if outcome.note else {}
     metadata = {_KEY: json.dumps(header)}
     return pa.Table.from_arrays([*columns.values()], [*columns], metadata=metadata)
 
@@ -106,6 +109,24 @@ def write_table(path: Path, table: pa.Table) -> None:
         pq.write_table(table, file, compression="zstd", write_page_checksum=True)
 
 
+def check_replaceable(path: Path) -> None:
+    """Refuse to let `train` replace anything but an empty file, or a log that it wrote before."""
+    check_writable(path)
+    if path.exists() and path.stat().st_size:
+        metadata = _metadata(path)
+        if _KEY not in metadata or _NOTES in metadata:
+            what = "a workflow's log" if _KEY in metadata else "not a log"
+            raise InputError(f"out: {path} is {what}, and would be replaced; give another name")
+
+
+def _metadata(path: Path) -> dict[bytes, bytes]:
+    try:
+        with path.open("rb") as file:
+            return pq.read_schema(file).metadata or {}
+    except (OSError, pa.ArrowException):
+        return {}
+
+
 def open_log(path: Path) -> pa.Table:
     """A log's rows, after checking that it is whole and that we know its format."""
     if not path.is_file():
@@ -125,17 +146,16 @@ def open_log(path: Path) -> pa.Table:
 
 
 def header(table: pa.Table) -> dict[str, Any]:
-    """`format_version`, `settings` and, from format 4, `tuning_samples` and `cap`."""
+    """`format_version`, `settings` and, from format 4, `tuning_samples`, `cap` and any `note`."""
     return json.loads(table.schema.metadata[_KEY])
 
 
 def footer(path: Path) -> tuple[dict[str, str], float | None]:
     """A log's `reads` and the cap that it met. A damaged log has none: `open_log` reports it."""
+    metadata = _metadata(path)
     try:
-        with path.open("rb") as file:
-            metadata = pq.read_schema(file).metadata
         return json.loads(metadata[_READS]), json.loads(metadata[_KEY]).get("cap")
-    except (OSError, ValueError, KeyError, TypeError, pa.ArrowException):
+    except (ValueError, KeyError):
         return {}, None
 
 
@@ -144,20 +164,14 @@ def read_outcome(path: Path, cell: Cell) -> Outcome:
     table = open_log(path)
     head = header(table)
     for rival in cell.rivals or [cell]:
-        planned = json.loads(json.dumps(rival.settings))
-        if _same(OMITTED | head["settings"] | {"sampler": rival.learner.sampler}, planned):
+        stored = head["settings"] | {"sampler": rival.learner.sampler}
+        if settings_text(stored) == settings_text(rival.settings):
             runs = _runs(table, rival) if len(table) else {}
-            chosen = rival if runs else cell
-            return Outcome(chosen, runs, head.get("tuning_samples", 0), head.get("cap"))
+            tuning, cap = head.get("tuning_samples", 0), head.get("cap")
+            return Outcome(rival if runs else cell, runs, tuning, cap, head.get("note", ""))
     raise InputError(
         f"{path} is not the log of its cell. Delete it and run the same command again."
     )
-
-
-def _same(first: Mapping[str, Any], second: Mapping[str, Any]) -> bool:
-    """True is not 1 as an option."""
-    truths = ([type(v) is bool for v in each["options"].values()] for each in (first, second))
-    return first == second and next(truths) == next(truths)
 
 
 def _runs(table: pa.Table, cell: Cell) -> Runs:

@@ -1,20 +1,43 @@
 """Training a cell: its runs, its tuning, and the search for its n*, within a cap on the time."""
 
+import io
+import multiprocessing
+import os
+import pickle
 import signal
+import sys
+import tempfile
 import threading
+import warnings
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from concurrent import futures
+from contextlib import suppress
 from functools import partial
+from typing import Any, NamedTuple
 
 from singleindex.errors import Diverged, InputError
 from singleindex.experiments.batch_search import Search
 from singleindex.experiments.cell import Cell
 from singleindex.experiments.logs import Outcome
 from singleindex.experiments.predictions import predicted_batch_or_none
-from singleindex.experiments.tuning import Race
+from singleindex.experiments.rivals import Race, choice
 from singleindex.model.draws import generator
 from singleindex.model.scores import Run, Runs
 from singleindex.simulation.runs import Tick, simulate
+
+Stage = Callable[[Search], object]
+
+
+class _Report(NamedTuple):
+    """How far a cell has come. `runs` has only those that no earlier report had."""
+
+    chosen: int | None  # the place among the rivals of the one that is being measured
+    tuning_samples: int
+    note: str
+    runs: Runs
+
+
+Send = Callable[[_Report], object]
 
 
 def train_runs(
@@ -36,34 +59,59 @@ def train_runs(
     return simulate(cell.method, cell.task, cell.learner, score, batch_size, streams, tick)
 
 
-def search_for(cell: Cell, known: Runs | None = None) -> Search:
-    """The cell's search, which starts from the predicted n* if there is one."""
-    predicted = predicted_batch_or_none(cell) if cell.measurement.search else None
-    train = partial(train_runs, cell)
-    return Search(cell, train, predicted or _guess(cell), predicted is not None, known)
+def measure_cell(
+    cell: Cell, cap: float | None = None, known: Runs | None = None, stage: Stage = Search.finish
+) -> Outcome:
+    """Tune the cell if it has rivals, and take its search through `stage`, within `cap` seconds."""
+    reports = [_Report(None, 0, "", {})]
+    work = partial(_tune_and_search, cell, known, stage)
+    if cap is None:
+        work(reports.append)
+    elif _ends_within(cap, work, reports.append):
+        cap = None
+    chosen, tuning_samples, note, _ = reports[-1]
+    runs = {key: run for own in reports if own.chosen == chosen for key, run in own.runs.items()}
+    cell = cell if chosen is None or not cell.rivals else cell.rivals[chosen]
+    return Outcome(cell, runs, tuning_samples, cap, note)
+
+
+def _tune_and_search(cell: Cell, known: Runs | None, stage: Stage, send: Send) -> None:
+    """A rival that raises an error loses, and the others start again. The last one's is raised."""
+    rivals = cell.rivals or (cell,)
+    field, latest, samples, notes = list(rivals), cell, 0, list[str]()
+
+    def report(chosen: int | None, runs: Runs) -> None:
+        send(_Report(chosen, samples, "; ".join(notes), runs))
+
+    def race_runs(rival: Cell, n: int, numbers: Sequence[int]) -> list[Run]:
+        nonlocal latest, samples
+        runs = list(train_runs(latest := rival, n, numbers, purpose=("tuning",)))
+        samples += sum(int(run.samples[-1]) for run in runs)
+        report(None, {})
+        return runs
+
+    while True:
+        try:
+            latest = field[0]
+            if cell.rivals:
+                latest = Race(field, race_runs).winner(min(map(_first_total, field)))
+            (keep := partial(report, rivals.index(latest)))({})
+            predicted = predicted_batch_or_none(latest) if cell.measurement.search else None
+            train, start = partial(train_runs, latest), predicted or _guess(latest)
+            stage(
+                Search(latest, train, start, predicted is not None, None if notes else known, keep)
+            )
+            return
+        except InputError as error:
+            field.remove(latest)
+            if not field:
+                raise
+            notes.append(f"{choice(cell, latest)[0]} lost the tuning by an error: {error}")
 
 
 def _guess(cell: Cell) -> int:
+    """Where a search starts if the theory predicts no n*."""
     return 8 * cell.task.k if cell.task.k else cell.task.d
-
-
-def measure_cell(
-    cell: Cell,
-    cap: float | None = None,
-    known: Runs | None = None,
-    stage: Callable[[Search], object] = Search.finish,
-) -> Outcome:
-    """Tune the cell if it has rivals, and take its search through `stage`, within `cap` seconds."""
-    race, search, met = None, None, None
-    try:
-        with _time_limit(cap):
-            if cell.rivals:
-                race = Race(cell.rivals, partial(train_runs, purpose=("tuning",)))
-                cell = race.winner(min(map(_first_total, cell.rivals)))
-            stage(search := search_for(cell, known))
-    except _OutOfTime:
-        met = cap
-    return Outcome(cell, search.runs if search else {}, race.samples if race else 0, met)
 
 
 def _first_total(cell: Cell) -> float:
@@ -71,29 +119,58 @@ def _first_total(cell: Cell) -> float:
     return min(total, cell.measurement.budget / 100)
 
 
-class _OutOfTime(BaseException):
-    """No `except Exception` of a user's method catches it."""
+def _ends_within(seconds: float, work: Callable[[Send], None], receive: Send) -> bool:
+    """Do the work in a forked process, which is killed after that time with all that it started.
 
+    Its reports and warnings go through a file, so that those from before the kill are kept.
+    """
+    import pebble  # slow to import, and most cells have no cap
 
-@contextmanager
-def _time_limit(seconds: float | None) -> Iterator[None]:
-    """It interrupts the block wherever that is, and again each second if it goes on."""
-    if seconds is None:
-        yield
-        return
-    if threading.current_thread() is not threading.main_thread():
-        raise InputError("max_cell_seconds works only in a program's main thread")
-
-    def interrupt(number: int, frame: object) -> None:
-        raise _OutOfTime
-
-    handler = signal.signal(signal.SIGALRM, interrupt)
-    earlier = signal.setitimer(signal.ITIMER_REAL, min(seconds, 1e8), 1)
+    context = multiprocessing.get_context("fork")  # lambdas and closures cannot be pickled
+    group = context.RawValue("i")
+    start = pebble.concurrent.process(daemon=False, context=context)(_work_apart)  # type: ignore[call-overload]
+    with tempfile.TemporaryFile(buffering=0) as file:
+        multiprocessing.current_process().daemon = False  # or a Pool's worker could not fork
+        future = start(work, file, group)
+        try:
+            ended = bool(futures.wait([future], min(seconds, 1e8)).done)
+        finally:
+            while not (group.value or future.done()):  # it has only just been forked
+                futures.wait([future], 0.01)
+            with suppress(ProcessLookupError, PermissionError):  # none of them is left
+                if group.value:
+                    os.killpg(group.value, signal.SIGKILL)
+        written = io.BytesIO(os.pread(file.fileno(), os.fstat(file.fileno()).st_size, 0))
+    with suppress(EOFError, pickle.UnpicklingError):  # the kill may cut the last one short
+        while message := pickle.load(written):
+            receive(message) if isinstance(message, _Report) else warnings.showwarning(*message)
     try:
-        yield
-    finally:
-        signal.setitimer(signal.ITIMER_REAL, *earlier)
-        signal.signal(signal.SIGALRM, handler)
+        return ended and future.result() is None
+    except pebble.ProcessExpired as error:
+        raise InputError(f"the cell's process died with status {error.exitcode}") from None
+
+
+def _work_apart(work: Callable[[Send], None], file: Any, group: Any) -> None:
+    """The forked side of `_ends_within`. It leads a process group, which ends with its parent."""
+    os.setpgid(0, 0)
+    group.value = os.getpid()
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+
+    def end_with_parent() -> None:
+        multiprocessing.parent_process().join()  # type: ignore[union-attr]
+        os.killpg(0, signal.SIGKILL)
+
+    def send(message: tuple[Any, ...]) -> None:
+        sys.stdout.flush()  # what a method has printed
+        file.write(pickle.dumps(message))
+
+    def send_warning(message: object, category: type, name: str, line: int, *_: object) -> None:
+        built_in = next(kind for kind in category.__mro__ if kind.__module__ == "builtins")
+        send((str(message), built_in, name, line))
+
+    threading.Thread(target=end_with_parent, daemon=True).start()
+    warnings.showwarning = send_warning  # type: ignore[assignment]
+    work(send)
 
 
 def unless_all_diverged(runs: Runs) -> Runs:

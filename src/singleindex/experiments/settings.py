@@ -5,12 +5,13 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
+from singleindex.errors import InputError
 from singleindex.experiments.cell import Measurement
 from singleindex.methods.learner import Learner
 from singleindex.model.task import Task
 from singleindex.schema import Setting, declared
 from singleindex.schema.expressions import Expression
-from singleindex.schema.readers import is_null, named, number, whole
+from singleindex.schema.readers import named, optional, whole
 
 GROUPS = {"problem": Task, "method": Learner, "measurement": Measurement}
 
@@ -44,7 +45,7 @@ OPTION = "option_"
 
 def read(key: str, value: object) -> Any:
     """The clean value of one setting. None stands for the default."""
-    return None if is_null(value) else named(key, SETTINGS[key].read, value)
+    return optional(key, SETTINGS[key].read, value)
 
 
 def work_out(key: str, value: Any, **variables: int | None) -> Any:
@@ -52,11 +53,18 @@ def work_out(key: str, value: Any, **variables: int | None) -> Any:
     if not isinstance(value, str):
         return value
     setting = SETTINGS[key]
-    known = {name: float(size) for name in setting.formula if (size := variables.get(name))}
-    result = float(named(key, lambda typed: Expression(typed, list(known)), value)(**known))
-    result = named(key, partial(number, low=-math.inf), result)
     counts = getattr(setting.reader, "func", setting.reader) is whole
-    return read(key, round(result) if counts else float(f"{result:.12g}"))  # last bits vary
+    sizes = {name: variables.get(name) for name in setting.formula}
+    return read(key, evaluate(key, value, counts, **sizes))
+
+
+def evaluate(key: str, formula: str, counts: bool, **variables: int | None) -> float:
+    """A formula's value: whole if it `counts`, or else to 12 digits, as the last bits vary."""
+    known = {name: float(size) for name, size in variables.items() if size}
+    result = float(named(key, partial(Expression, variables=list(known)), formula)(**known))
+    if not math.isfinite(result):
+        raise InputError(f"{key}: {formula} is {result}, which is not a finite number")
+    return round(result) if counts else float(f"{result:.12g}")
 
 
 def _meaning(setting: Setting) -> str:

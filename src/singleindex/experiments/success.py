@@ -4,8 +4,7 @@ import numpy as np
 
 from singleindex.experiments.cell import Cell
 from singleindex.experiments.contour import contour
-from singleindex.experiments.logistic import Crossing, Curve, fit
-from singleindex.experiments.threshold import Threshold, estimate
+from singleindex.experiments.threshold import Crossing, Curve, Threshold, estimate, fit
 from singleindex.model.arrays import Array
 from singleindex.model.scores import Runs, Score
 
@@ -44,7 +43,7 @@ def alignment_sizes(
 
 
 def judged_sizes(cell: Cell, runs: Runs, step: int = -1) -> dict[int, list[Array]]:
-    """What its score judges. If the neurons are alternatives, that of the best at each n."""
+    """The sizes that the cell's score judges. Of alternatives, only the best at each n counts."""
     sizes = alignment_sizes(runs, step, cell.measurement.scoring)
     if not cell.alternatives:
         return sizes

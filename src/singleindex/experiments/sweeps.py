@@ -2,19 +2,21 @@
 
 import itertools
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+from singleindex import methods
 from singleindex.errors import InputError
-from singleindex.experiments import labels, options, rivals, settings, userfiles
+from singleindex.experiments import labels, rivals, settings, userfiles
 from singleindex.experiments.cautions import check_limits
 from singleindex.experiments.cell import Cell
-from singleindex.experiments.defaults import inapplicable, make_cell, with_method
+from singleindex.experiments.defaults import inapplicable, make_cell, read_options
 from singleindex.experiments.entry import Entry
 from singleindex.experiments.settings import OPTION, SEED, SETTINGS
 from singleindex.schema import readers
-from singleindex.schema.readers import InMemory
+from singleindex.schema.readers import UserFunction, accepts
 
 MAX_CELLS = 10_000
 
@@ -25,7 +27,7 @@ Axes = dict[str, list[Any]]
 
 
 def checked_keys(value: object, known: Iterable[str]) -> dict[str, Any]:
-    """A mapping with its keys checked, in their one spelling."""
+    """Check the keys of a mapping, and give each its usual spelling."""
     if not isinstance(value, Mapping):
         raise InputError("expected lines of the form 'key: value'")
     result = {}
@@ -37,7 +39,7 @@ def checked_keys(value: object, known: Iterable[str]) -> dict[str, Any]:
     return result
 
 
-def read_axes(typed: Mapping[str, object]) -> Axes:
+def _read_axes(typed: Mapping[str, object]) -> Axes:
     """For each setting, its distinct clean values.
 
     The sizes `n` count as one value. So do the keys to `tune`, and the `labels.Names`.
@@ -65,31 +67,20 @@ def read_axes(typed: Mapping[str, object]) -> Axes:
 
 
 def _named_functions(key: str, items: list[Any]) -> list[Any]:
-    """Each callable under a name that neither a built-in nor another of them has."""
-    names: dict[int, InMemory] = {}
+    """Give each callable a name that neither a built-in nor another of the callables has."""
+    names: dict[int, UserFunction] = {}
     for function in filter(callable, items):
         inner = getattr(function, "func", function)
         stem = getattr(inner, "__name__", type(inner).__name__).strip("<>")
         taken = {str(name) for name in names.values()}
         choices = (stem if i == 1 else f"{stem} ({i})" for i in itertools.count(1))
-        name = next(c for c in choices if c not in taken and not _reads(SETTINGS[key].read, c))
-        names.setdefault(id(function), InMemory(name, function))
+        name = next(c for c in choices if not (c in taken or accepts(SETTINGS[key].read, c)))
+        # A new object, so that no cache answers for a closure whose variables have changed.
+        names.setdefault(id(function), UserFunction(name, partial(function)))
     return [names.get(id(item), item) for item in items]
 
 
-def _reads(read: Callable[[str], object], text: str) -> bool:
-    try:
-        read(text)
-    except InputError:
-        return False
-    return True
-
-
-def count_cells(axes: Axes) -> int:
-    return math.prod(map(len, axes.values()))
-
-
-def expand(name: str, axes: Axes, seed: int, folder: Path, limits: bool = True) -> list[Entry]:
+def _expand(name: str, seed: int, folder: Path, limits: bool, axes: Axes) -> list[Entry]:
     """Every combination of the axes.
 
     A setting is left out of the combinations that it does not apply to, so `s` can stand beside
@@ -103,9 +94,9 @@ def expand(name: str, axes: Axes, seed: int, folder: Path, limits: bool = True) 
     unused: dict[str, str] = {}
     for values in itertools.product(*axes.values()):
         pairs = zip(axes, values, strict=True)
-        given = with_method({key: value for key, value in pairs if value is not None})
+        given = {"method": methods.DEFAULT} | {key: v for key, v in pairs if v is not None}
         method = userfiles.find_method(given["method"], folder)
-        given = options.understood(given, method)
+        given = read_options(given, method)
         reasons = inapplicable(given, method)
         unused |= reasons
         kept = {key: value for key, value in given.items() if key not in reasons}
@@ -121,19 +112,33 @@ def expand(name: str, axes: Axes, seed: int, folder: Path, limits: bool = True) 
 
 
 def read_seed(typed: object) -> int:
-    return 0 if readers.is_null(typed) else readers.named("seed", SEED.read, typed)
+    return readers.optional("seed", SEED.read, typed) or 0
+
+
+def entries_of(
+    sweeps: Mapping[str, Mapping[str, object]],
+    seed: int,
+    folder: Path = Path(),
+    limits: bool = True,
+    where: str = "sweep {!r}",
+) -> list[Entry]:
+    """The entries of the sweeps, which are given by name. An error starts with `where`."""
+    userfiles.forget()
+    axes = {name: readers.named(where.format(name), _read_axes, sweeps[name]) for name in sweeps}
+    if (cells := sum(math.prod(map(len, own.values())) for own in axes.values())) > MAX_CELLS:
+        raise InputError(f"the grid has {cells:,} cells; the limit is {MAX_CELLS:,}")
+    entries = []
+    for name, own in axes.items():
+        expand = partial(_expand, name, seed, folder, limits)
+        entries += readers.named(where.format(name), expand, own)
+    labels.check(entries)
+    return entries
 
 
 def sweep_of(typed: Mapping[str, object], name: str = "", limits: bool = True) -> list[Entry]:
     """The entries for settings as a command or a notebook gives them, `seed` among them."""
-    userfiles.forget()
     given = checked_keys(typed, ["seed", *KEYS])
-    seed, axes = read_seed(given.pop("seed", None)), read_axes(given)
-    if count_cells(axes) > MAX_CELLS:
-        raise InputError(f"the grid has {count_cells(axes):,} cells; the limit is {MAX_CELLS:,}")
-    entries = expand(name, axes, seed, Path(), limits)
-    labels.check(entries)
-    return entries
+    return entries_of({name: given}, read_seed(given.pop("seed", None)), limits=limits, where="")
 
 
 def single_cell(typed: Mapping[str, object], limits: bool = True) -> Cell:

@@ -1,77 +1,122 @@
 """A user's own functions: named as `file.py:function`, or handed over as Python callables."""
 
 import ast
-import importlib
+import importlib.util
 import inspect
-import runpy
 import sys
 import sysconfig
+import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache, lru_cache
 from pathlib import Path
+from types import ModuleType
 from typing import Any
+
+import cloudpickle  # type: ignore[import-untyped]
+import numpy as np
 
 from singleindex import methods
 from singleindex.errors import InputError, place_of, unknown
 from singleindex.methods.interface import Method
+from singleindex.methods.learner import Learner
 from singleindex.methods.oracle_kinds import KINDS, OracleKind, own_oracle
 from singleindex.methods.own import OwnMethod
 from singleindex.model.inputs import INPUTS, InputLaw, own_inputs
 from singleindex.model.links import Link, make_link, own_link
 from singleindex.model.task import Task
-from singleindex.schema.readers import InMemory, is_reference
+from singleindex.schema import declared
+from singleindex.schema.readers import UserFunction, is_reference
 
-Function = Callable[..., Any]
-
-_imported: set[str] = set()
-"""The user's modules that a file imported as it was loaded."""
-
+_loading = threading.RLock()  # `sys.path` and `sys.modules` belong to all threads
+_running: list[object] = []  # one item for each call that is training
+_imported: dict[str, Path] = {}  # the modules that loading added to `sys.modules`, and their files
+_appended: set[str] = set()  # the folders that it added to `sys.path`
 _loaded_at: dict[Path, int] = {}
-"""When each file was last loaded."""
-
-_appended: set[str] = set()
-"""The folders that were put on `sys.path` for such imports."""
 
 
-def find_link(given: Mapping[str, Any], folder: Path) -> Link:
+def with_functions(settings: Mapping[str, Any], folder: Path) -> dict[str, Any]:
+    """Load every `file.py:function` among the settings that are declared with `takes_function`.
+
+    Code that uses such a setting then asks `is_reference(value)`, and calls `value.function`.
+    """
+    loaded = dict(settings)
+    for key, setting in (declared(Task) | declared(Learner)).items():
+        if setting.takes_function and is_reference(name := settings.get(key, "")):
+            loaded[key] = UserFunction(name, function(name, folder))
+    return loaded
+
+
+def find_link(given: Mapping[str, Any], folder: Path = Path()) -> Link:
     """The link that these settings name."""
     name, noise = given.get("link", Task.link), given.get("noise", Task.noise)
     if is_reference(name):
-        return own_link(name, *load(name, folder), noise, given.get("directions"))
+        return own_link(str(name), *_with_arity(name, folder), noise, given.get("directions"))
     return make_link(name, given.get("s"), noise, given.get("information"))
 
 
-def find_inputs(name: str, folder: Path) -> InputLaw:
-    return own_inputs(name, function(name, folder)) if is_reference(name) else INPUTS[name]
+def find_inputs(name: str) -> InputLaw:
+    return own_inputs(str(name), function(name)) if is_reference(name) else INPUTS[name]
 
 
-def find_oracle(name: str, folder: Path = Path()) -> OracleKind:
-    return own_oracle(name, *load(name, folder)) if is_reference(name) else KINDS[name]
+def find_oracle(name: str) -> OracleKind:
+    return own_oracle(str(name), *_with_arity(name)) if is_reference(name) else KINDS[name]
 
 
 def find_method(name: str, folder: Path = Path()) -> Method:
     return OwnMethod(name, function(name, folder)) if is_reference(name) else methods.find(name)
 
 
-def function(reference: str, folder: Path) -> Function:
-    """The function that a reference names, looked for from `folder`."""
-    if isinstance(reference, InMemory):
+def function(reference: str, folder: Path = Path()) -> Callable[..., Any]:
+    """The function that a reference names. Its file is looked for from `folder`."""
+    if isinstance(reference, UserFunction):
         return reference.function
     path, name = _split(reference, folder)
-    functions = _run(path.absolute(), tuple(sources(reference, folder)))
+    with _loading:
+        module = _load(path.absolute(), tuple(sources(reference, folder)))
+    functions = {key: value for key, value in vars(module).items() if callable(value)}
     if name not in functions:
         raise unknown(f"function in {path}:", name, functions)
     return functions[name]
 
 
+def _with_arity(reference: str, folder: Path = Path()) -> tuple[Callable[..., Any], int]:
+    """A link or an oracle, and how many arguments it needs: one or two."""
+    loaded = function(reference, folder)
+    if isinstance(ufunc := getattr(loaded, "func", loaded), np.ufunc):
+        return loaded, ufunc.nin - len(getattr(loaded, "args", ()))
+    try:
+        parameters = list(inspect.signature(loaded).parameters.values())
+    except ValueError:  # some functions written in C do not say
+        return loaded, 1
+    named = [p for p in parameters if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
+    needed = sum(p.default is p.empty for p in named) or min(1, len(parameters))
+    if needed not in (1, 2):
+        raise InputError(f"{reference} must take one or two arguments, but takes {needed}")
+    return loaded, needed
+
+
 def forget() -> None:
     """Load each file again when it is next named, as what it reads may have changed.
 
-    Its functions are then new objects, for which no cache has an answer.
+    While another call is training, its modules stay, since pickling looks functions up in them.
     """
-    _run.cache_clear()
+    with _loading:
+        if not _running:
+            _load.cache_clear()
+
+
+@contextmanager
+def kept_loaded() -> Iterator[None]:
+    """Load files afresh for this block, and let no other thread `forget` them until it ends."""
+    with _loading:
+        forget()
+        _running.append(None)
+    try:
+        yield
+    finally:
+        _running.pop()
 
 
 def is_users(path: str) -> bool:
@@ -85,20 +130,6 @@ def _not_users() -> tuple[str, ...]:
     python = [Path(sysconfig.get_path(name)) for name in ("stdlib", "platstdlib")]
     folders = [*python, Path(__file__).parents[1]]
     return tuple(f"{path}/" for folder in folders for path in (folder, folder.resolve()))
-
-
-def load(reference: str, folder: Path) -> tuple[Function, int]:
-    """A link or an oracle, and how many arguments it needs: one or two."""
-    loaded = function(reference, folder)
-    try:
-        parameters = list(inspect.signature(loaded).parameters.values())
-    except ValueError:  # some functions written in C do not say
-        return loaded, 1
-    named = [p for p in parameters if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
-    needed = sum(p.default is p.empty for p in named) or min(1, len(parameters))
-    if needed not in (1, 2):
-        raise InputError(f"{reference} must take one or two arguments, but takes {needed}")
-    return loaded, needed
 
 
 def sources(reference: str, folder: Path) -> list[bytes]:
@@ -153,43 +184,53 @@ def _read(path: Path) -> bytes:
 
 
 @lru_cache
-def _run(path: Path, contents: tuple[bytes, ...]) -> dict[str, Function]:
-    """The file's functions. `contents` keys the cache, so that an edit is seen."""
+def _load(path: Path, contents: tuple[bytes, ...]) -> ModuleType:
+    """Run a file as a module that a process pool can import. `contents` makes an edit count.
+
+    As for a script, the modules beside it come first. Its folder then stays last on the path, for
+    imports inside functions. No bytecode is written, as Python would take it for current after an
+    edit within the same second.
+    """
+    folder = path.parent
+    if not _load.cache_info().currsize:  # the first file since `forget`
+        sys.path[:] = [entry for entry in sys.path if entry not in _appended]
+        _appended.clear()
+        dropped = set(_imported)
+    else:  # modules from other folders that would hide those of this one
+        beside = {name: [*module_files(folder, tuple(name.split(".")))] for name in _imported}
+        dropped = {name for name, own in beside.items() if own and _imported[name] not in own}
+        dropped.discard(path.stem)
+    for name in dropped | _outdated(path, contents):
+        sys.modules.pop(name, None)
+        _imported.pop(name, None)
+    if str(folder) not in sys.path:
+        sys.path.append(str(folder))
+        _appended.add(str(folder))
+    importlib.invalidate_caches()
+    before, _loaded_at[path] = set(sys.modules), time.time_ns()
+    module = ModuleType(_module_name(path))
+    module.__file__, sys.modules[module.__name__] = str(path), module
+    cloudpickle.register_pickle_by_value(module)  # joblib's workers would keep an old version
+    sys.path.insert(0, str(folder))
+    was, sys.dont_write_bytecode = sys.dont_write_bytecode, True
     try:
-        with _importing_from(path, contents):
-            names = runpy.run_path(str(path))
+        exec(compile(contents[0], path, "exec"), vars(module))
     except (Exception, SystemExit) as error:
         where = place_of(error) or path
         raise InputError(f"{where}: fails to load: {type(error).__name__}: {error}") from error
-    return {name: value for name, value in names.items() if callable(value)}
-
-
-@contextmanager
-def _importing_from(path: Path, contents: Iterable[bytes]) -> Iterator[None]:
-    """Let the block import modules from beside `path` afresh and first, as a script does.
-
-    The folder then stays last on the path, for imports inside functions. No bytecode is written,
-    as Python would take it for current after an edit within the same second.
-    """
-    for name in _imported | _outdated(path, contents):
-        sys.modules.pop(name, None)
-    _imported.clear()
-    folder, _loaded_at[path] = path.parent, time.time_ns()
-    sys.path[:] = [str(folder), *(entry for entry in sys.path if entry not in _appended)]
-    importlib.invalidate_caches()
-    before, was = set(sys.modules), sys.dont_write_bytecode
-    sys.dont_write_bytecode = True
-    try:
-        yield
     finally:
         sys.dont_write_bytecode = was
-        new = set(sys.modules) - before
-        _imported.update(name for name in new if any(module_files(folder, tuple(name.split(".")))))
-        _imported.update(_users_modules(new))
         sys.path.remove(str(folder))
-        if str(folder) not in sys.path:
-            sys.path.append(str(folder))
-            _appended.add(str(folder))
+        _imported.update(_users_modules(set(sys.modules) - before), **{module.__name__: path})
+    return module
+
+
+def _module_name(path: Path) -> str:
+    """The file's own name, unless another module has that name or is found by it."""
+    free = "." not in path.stem and path.stem not in sys.modules
+    if free and getattr(importlib.util.find_spec(path.stem), "origin", None) == str(path):
+        return path.stem
+    return f"_singleindex_file_{time.time_ns()}"
 
 
 def _users_modules(names: Iterable[str]) -> dict[str, Path]:

@@ -1,6 +1,7 @@
 """A user's function `method(problem, option=default, …)` as a method."""
 
 import inspect
+import json
 import math
 from collections.abc import Callable, Collection
 from typing import Any
@@ -16,37 +17,7 @@ from singleindex.methods.oracle_kinds import EXPONENT, LINK, NEITHER
 _NO_ORACLE = {"oracle": "", "perturb": False, "sampler": EXPLICIT} | dict.fromkeys(
     ["gamma", "replicas", "degree"], math.nan
 )
-
-
-class Amount(float):
-    """The value of an option that may be a count or a rate. It is rounded only where it counts.
-
-    >>> Amount(2.6) * 0.5, list(range(Amount(2.6))), list(range(Amount(2.6) - 1))
-    (1.3, [0, 1, 2], [0, 1])
-    """
-
-    def __index__(self) -> int:
-        return round(self)
-
-    def _with(self, other: object, value: float) -> float:
-        return Amount(value) if isinstance(other, int | Amount) else value
-
-    def __add__(self, other: float) -> float:
-        return self._with(other, float(self) + other)
-
-    def __sub__(self, other: float) -> float:
-        return self._with(other, float(self) - other)
-
-    def __mul__(self, other: float) -> float:
-        return self._with(other, float(self) * other)
-
-    def __floordiv__(self, other: float) -> float:
-        return round(self) // other
-
-    def __rfloordiv__(self, other: float) -> float:
-        return other // round(self)
-
-    __radd__, __rmul__ = __add__, __mul__
+_WHOLE = (int, "int", int | None, "int | None")
 
 
 def _plain(default: object) -> object:
@@ -54,7 +25,7 @@ def _plain(default: object) -> object:
 
 
 class OwnMethod(GradientMethod):
-    """Only its runs can tell what it was told, and how many neurons it has.
+    """A user's function. Only its runs show what it was told and how many neurons it has.
 
     An option with no default has `inspect.Parameter.empty`.
     """
@@ -71,19 +42,21 @@ class OwnMethod(GradientMethod):
         _, *others = signature.parameters.values()
         named = (p for p in others if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY))
         self.options = {each.name: _plain(each.default) for each in named}
-        self._counts = [each.name for each in others if each.annotation in (int, "int")]
+        self._counts = [each.name for each in others if each.annotation in _WHOLE]
         self.takes_any_option = any(each.kind is each.VAR_KEYWORD for each in others)
         self.takes_steps = inspect.isgeneratorfunction(function)
 
     @property
     def counts(self) -> Collection[str]:
-        """A default of 1 does not tell a count from a rate. An annotation does."""
+        """The options annotated `int`. A default of 1 does not tell a count from a rate."""
         return self._counts
 
     def run(self, problem: Problem, *args: Any, **options: Any) -> Estimates:
+        """A list, which a cell holds as a tuple, arrives as a list of the run's own."""
+        options = json.loads(json.dumps(options))
         for name, value in options.items():
-            if type(self.options.get(name)) is int and isinstance(value, float):
-                options[name] = Amount(value)
+            if type(self.options.get(name)) is float and type(value) is int:
+                options[name] = value if name in self._counts else float(value)
         return self.function(problem, **options)
 
     def columns(self, learner: Learner, asked: frozenset[str] | None = None) -> dict[str, Any]:

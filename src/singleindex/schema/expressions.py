@@ -4,6 +4,7 @@ import ast
 import operator
 import re
 from collections.abc import Callable, Sequence
+from contextvars import ContextVar
 from functools import partial
 from typing import Any
 
@@ -48,6 +49,9 @@ _TYPOGRAPHY = str.maketrans({"^": "**", "²": "**2", "³": "**3", "−": "-", "�
 _MODULE_PREFIX = re.compile(r"\b(?:np|numpy|math)\.")
 _NUMBER_BEFORE_NAME = re.compile(r"(?<![\w.])(?>\d+\.?\d*(?:[eE][-+]?\d+)?) *(?=[A-Za-z(])")
 
+_values: ContextVar[dict[str, Any]] = ContextVar("values")  # each thread has its own
+_EVALUATOR = SimpleEval(_OPERATORS, _FUNCTIONS, names=lambda node: _values.get()[node.id])
+
 
 class Expression:
     """A formula in the given variables. `text` is the same however it was spelled.
@@ -71,12 +75,11 @@ class Expression:
         for node in ast.walk(self._tree):
             if isinstance(node, ast.Constant):
                 node.value = float(repr(node.value))  # NumPy would wrap large integers around
-        self._evaluator = SimpleEval(operators=_OPERATORS, functions=_FUNCTIONS)
 
     def __call__(self, **values: NDArray[Any] | float) -> NDArray[Any]:
-        self._evaluator.names = _CONSTANTS | values
+        _values.set(_CONSTANTS | values)
         with np.errstate(all="ignore"):
-            return np.asarray(self._evaluator.eval(self.text, self._tree), dtype=float)
+            return np.asarray(_EVALUATOR.eval(self.text, self._tree), dtype=float)
 
 
 def _check(tree: ast.expr, typed: str, variables: Sequence[str]) -> None:

@@ -5,7 +5,6 @@ import re
 import reprlib
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -16,33 +15,34 @@ from singleindex.schema.expressions import Expression
 MAX_ITEMS = 10_000
 
 
-class InMemory(str):
-    """The name of a callable, which carries it. It equals only itself, whatever its text."""
+class UserFunction(str):
+    """The name of a user's function, which carries the `function` itself.
+
+    Two are equal only if they carry the same object, so no cache answers for an edited function.
+    """
 
     function: Callable[..., Any]
 
     def __new__(cls, name: str, function: Callable[..., Any]) -> Self:
         self = super().__new__(cls, name)
-        if isinstance(function, np.ufunc):  # their signatures list NumPy's own keywords
-            ufunc = function
-            function = (lambda x: ufunc(x)) if ufunc.nin == 1 else (lambda y, x: ufunc(y, x))
-        # A new object, so that no cache answers for a closure whose variables have changed.
-        self.function = partial(function)
+        self.function = function
         return self
 
-    __eq__ = object.__eq__
+    def __eq__(self, other: object) -> bool:
+        return getattr(other, "function", None) is self.function and str(self) == str(other)
+
     __ne__ = object.__ne__
-    __hash__ = object.__hash__
+    __hash__ = str.__hash__
 
 
-def is_reference(name: str) -> bool:
-    """Whether the name of a link, an oracle or a method stands for a user's function."""
-    return isinstance(name, InMemory) or ".py:" in name or name.endswith(".py")
+def is_reference(value: object) -> bool:
+    """Whether the value of a setting stands for a user's function."""
+    return isinstance(value, UserFunction) or bool(re.search(r"\.py(:|$)", str(value)))
 
 
 def or_function(read: Callable[[str], str], value: object) -> str:
     """A user's function, or what `read` makes of any other name."""
-    if isinstance(value, InMemory):
+    if isinstance(value, UserFunction):
         return value
     return text(value) if is_reference(text(value)) else read(text(value))
 
@@ -117,7 +117,22 @@ def named(key: str, reader: Callable[[Any], Any], value: object) -> Any:
     try:
         return reader(value)
     except InputError as error:
+        if not key:
+            raise
         raise InputError(f"{key}: {error}") from None
+
+
+def optional(key: str, reader: Callable[[Any], Any], value: object) -> Any:
+    """The same as `named`, but a value that asks for the default gives None."""
+    return None if is_null(value) else named(key, reader, value)
+
+
+def accepts(reader: Callable[[Any], Any], value: object) -> bool:
+    try:
+        reader(value)
+    except InputError:
+        return False
+    return True
 
 
 def is_null(value: object) -> bool:
@@ -153,39 +168,50 @@ def listing(names: Iterable[str]) -> str:
     return ", ".join(f"`{name}`" for name in names)
 
 
-def option(value: object) -> bool | int | float | str | None:
+def option(value: object) -> Any:
     """A value for a method's option. Text stays as typed until the option's default is known."""
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, list | tuple):
+        return tuple(map(option, value))
     if isinstance(value, str):
         text(value)
-        return value
-    if (
-        value is None
-        or isinstance(value, int)
-        or (isinstance(value, float) and math.isfinite(value))
-    ):
-        return value
-    raise InputError(f"expected a number, text, true or false, but got {reprlib.repr(value)}")
+    elif not (isinstance(value, int | None) or (isinstance(value, float) and math.isfinite(value))):
+        raise InputError(
+            f"expected a number, text, true, false or a list, but got {reprlib.repr(value)}"
+        )
+    return value
 
 
-def spelled(typed: str) -> bool | int | float | str | None:
-    """The number or the truth value that a text spells, if any.
+def canonical(value: Any) -> Any:
+    """An option's value in the form whose `repr` tells values apart: 1.0 is 1, but True is not."""
+    if isinstance(value, list | tuple):
+        return [canonical(item) for item in value]
+    return int(value) if isinstance(value, float) and value.is_integer() else value
 
-    >>> spelled("1e-3"), spelled("3"), spelled("True"), spelled("adam"), spelled("null")
-    (0.001, 3, True, 'adam', None)
+
+def spelled(typed: str) -> Any:
+    """The number, the truth value or the list of numbers that a text spells, or else the text.
+
+    >>> spelled("1e-3"), spelled("3"), spelled("True"), spelled("adam"), spelled("[8, 4]")
+    (0.001, 3, True, 'adam', (8, 4))
     """
     if is_null(typed):
         return None
-    if re.fullmatch(r"[-+]?\d{1,18}", typed.strip()):
+    if re.fullmatch(r"[-+]?\d{1,30}", typed.strip()):
         return int(typed)
     if re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", typed.strip()):
         return option(float(typed))
+    if items := re.fullmatch(r"\[([-+.,\d eE]*)\]", typed.strip()):
+        return tuple(map(spelled, items[1].replace(",", " ").split()))
     return {"true": True, "false": False}.get(typed.strip().lower(), text(typed))
 
 
 def options(value: object) -> dict[str, list[Any]]:
     """For each option of a method, its distinct values. A command gives `beta=0.9,rule=adam`."""
-    if isinstance(value, str) and all("=" in pair for pair in value.split(",")):
-        pairs = [[part.strip() for part in pair.split("=", 1)] for pair in value.split(",")]
+    parts = re.split(r",(?![^\[]*\])", value) if isinstance(value, str) else []  # not within […]
+    if parts and all("=" in pair for pair in parts):
+        pairs = [[part.strip() for part in pair.split("=", 1)] for pair in parts]
         value = {name: [item for key, item in pairs if key == name] for name, _ in pairs}
     if not isinstance(value, Mapping):
         raise InputError(f"expected the form {{beta: 0.9}}, but got {reprlib.repr(value)}")
@@ -193,6 +219,7 @@ def options(value: object) -> dict[str, list[Any]]:
 
 
 def _distinct(items: object) -> list[Any]:
-    """True is not 1 here."""
-    values = [option(item) for item in as_list(items)]
-    return [value for value, _ in dict.fromkeys((v, isinstance(v, bool)) for v in values)]
+    distinct: dict[str, Any] = {}
+    for value in map(option, as_list(items)):
+        distinct.setdefault(repr(canonical(value)), value)
+    return list(distinct.values())

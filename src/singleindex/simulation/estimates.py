@@ -1,13 +1,17 @@
 """What a method yields or returns. Whatever goes wrong is told with its file and line."""
 
 import inspect
+import multiprocessing
 import reprlib
+import resource
 import time
 from collections.abc import Generator, Iterator
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
 import numpy as np
+import psutil  # type: ignore[import-untyped]
 
 from singleindex.errors import Diverged, InputError, TooLarge, place_of
 from singleindex.methods.interface import Method, Problem
@@ -35,8 +39,17 @@ class Stopwatch:
         self.seconds += time.process_time()
 
 
+def _seconds_of_children() -> float:
+    """The CPU time of the child processes that have ended, and of the workers that live on."""
+    seconds = 0.0
+    for worker in multiprocessing.active_children():
+        with suppress(psutil.Error):
+            seconds += sum(psutil.Process(worker.pid).cpu_times()[:4])
+    return seconds + sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+
 def unit_rows(value: object, dimension: int, what: str) -> Array:
-    """(M, d) from a direction (d,) or neurons (M, d) of any length. A zero row stays zero."""
+    """Scale a direction (d,) or neurons (M, d) to unit rows (M, d). A zero row stays zero."""
     wanted = f"an array of real numbers with shape ({dimension},) or (M, {dimension})"
     try:
         rows = np.asarray(value)
@@ -62,8 +75,8 @@ def unit_rows(value: object, dimension: int, what: str) -> Array:
 def estimates(
     method: Method, problem: Problem, briefing: tuple[Any, ...], learner: Learner, busy: Stopwatch
 ) -> Iterator[Array]:
-    """The method's estimates as unit rows. `busy` times the method's own code."""
-    result, shape, count = None, None, 0
+    """The method's estimates as unit rows. `busy` times its own code and its child processes."""
+    result, shape, count, earlier = None, None, 0, _seconds_of_children()
     try:
         with busy:
             result = method.run(problem, *briefing, **dict(learner.options))
@@ -88,6 +101,8 @@ def estimates(
         if isinstance(error, OverflowError | FloatingPointError):  # where NumPy would give ∞
             kind = Diverged
         raise kind(f"{where}: method {learner.method} at n = {problem.n}: {cause}") from error
+    finally:
+        busy.seconds += _seconds_of_children() - earlier
 
 
 def _timed(steps: Iterator[Array], busy: Stopwatch) -> Generator[Array, None, None]:
