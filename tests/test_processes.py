@@ -96,7 +96,7 @@ def test_warnings_errors_and_crashes_of_a_capped_cell_reach_the_caller():
 
 def test_the_processes_of_a_method_end_at_the_cap(tmp_path):
     def forking(problem):
-        program = subprocess.Popen(["sleep", "600"])
+        program = subprocess.Popen(["sh", "-c", "trap '' TERM; exec sleep 600"])
         with multiprocessing.Pool(1) as pool:
             (tmp_path / "pids").write_text(f"{os.getpid()} {program.pid} {pool.apply(os.getpid)}")
             pool.apply(time.sleep, [600])

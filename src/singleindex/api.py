@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from singleindex.errors import InputError
 from singleindex.experiments import cautions, labels, predictions, userfiles
 from singleindex.experiments.cell import Cell
-from singleindex.experiments.entry import Entry
 from singleindex.experiments.settings import (
     LINK_COLUMNS,
     METHOD_COLUMNS,
@@ -232,6 +231,7 @@ def train_cell(cell: Cell, out: str | os.PathLike[str] | None, progress: bool) -
 
 
 @_documented(MEASURE_KEYS)
+@userfiles.kept_loaded()
 def measure(
     *,
     name: str = "measure",
@@ -250,26 +250,15 @@ def measure(
     (['ok', 'ok'], 1)
     """
     from singleindex.analysis.advice import advice
-    from singleindex.results import Results
-
-    cap = readers.optional("max_cell_seconds", readers.number, max_cell_seconds)
-    with userfiles.kept_loaded():
-        tables = _measured(
-            sweep_of(settings, readers.named("name", readers.text, name)), cap, progress
-        )
-    for line in advice(tables):
-        warnings.warn(line, stacklevel=2)
-    return Results(tables)
-
-
-def _measured(entries: list[Entry], cap: float | None, progress: bool) -> dict[str, "pd.DataFrame"]:
-    """Train every cell, and return the tables."""
     from singleindex.analysis.aggregate import aggregate
     from singleindex.analysis.tables import as_stored
     from singleindex.experiments.logs import Outcome
     from singleindex.experiments.measuring import measure_cell, unless_all_diverged
+    from singleindex.results import Results
     from singleindex.workflow.cost import cost
 
+    entries = sweep_of(settings, readers.named("name", readers.text, name))
+    cap = readers.optional("max_cell_seconds", readers.number, max_cell_seconds)
     work = {entry.cell: cost(entry.cell).seconds for entry in entries}
     last, ended = {cell.learner.method: cell for cell in work}, set[str]()
     with _bar(sum(work.values()) * (1 + 1e-9), progress) as bar:
@@ -287,7 +276,9 @@ def _measured(entries: list[Entry], cap: float | None, progress: bool) -> dict[s
 
         tables = {name: as_stored(table) for name, table in aggregate(entries, outcome_of).items()}
         bar.set_description_str(f"{len(work)} cells")
-    return tables
+    for line in advice(tables):
+        warnings.warn(line, stacklevel=3)
+    return Results(tables)
 
 
 def read_results(folder: str | os.PathLike[str]) -> "Results":

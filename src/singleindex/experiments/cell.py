@@ -105,7 +105,7 @@ _ALWAYS_HASHED = {
     *("link", "noise", "method", "oracle", "perturb", "neurons", "steps", "sampler", "flip_sign"),
     *("options", "success_level", "success_fraction", "runs", "budget", "n"),
 }
-"""These are in every released seed and name, even at their defaults. Never add to them."""
+"""Every released seed and name has these, even at their defaults. A new setting never joins."""
 
 OMITTED = {
     key: each.default

@@ -22,7 +22,7 @@ SPARSE_COLUMNS = ("support_found", "effective_sparsity")
 _TYPES: dict[str, type] = {
     **{"n": np.int64, "run": np.int32, "step": np.int32, "neuron": np.int32},
     **dict.fromkeys(["alignment", *SPARSE_COLUMNS], np.float32),
-    "samples": np.float64,  # a counted run's pass int64
+    "samples": np.float64,  # a counted run can draw more than int64 holds
 }
 _KEY = b"singleindex"
 _NOTES = b"singleindex_runs"  # apart from the rows, which repeat exactly, as times do not
@@ -35,11 +35,11 @@ class Outcome:
     """What a log holds."""
 
     cell: Cell
-    """As it was trained. Of a tuned cell, it is the rival that was chosen, if time allowed."""
+    """The cell that was trained: for a tuned cell, the rival that was chosen, if time allowed."""
     runs: Runs
     tuning_samples: int = 0
     cap: float | None = None
-    """The cap on its seconds, if it met that."""
+    """The cap on the cell's seconds, if the cell was stopped by it."""
     note: str = ""
     """The tuned values that lost by raising an error, each with its error."""
 

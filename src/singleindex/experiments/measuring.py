@@ -8,6 +8,7 @@ import signal
 import sys
 import tempfile
 import threading
+import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent import futures
@@ -76,7 +77,7 @@ def measure_cell(
 
 
 def _tune_and_search(cell: Cell, known: Runs | None, stage: Stage, send: Send) -> None:
-    """A rival that raises an error loses, and the others start again. The last one's is raised."""
+    """A rival that raises an error loses and the race starts again, unless none is left."""
     rivals = cell.rivals or (cell,)
     field, latest, samples, notes = list(rivals), cell, 0, list[str]()
 
@@ -95,17 +96,17 @@ def _tune_and_search(cell: Cell, known: Runs | None, stage: Stage, send: Send) -
             latest = field[0]
             if cell.rivals:
                 latest = Race(field, race_runs).winner(min(map(_first_total, field)))
-            (keep := partial(report, rivals.index(latest)))({})
+            keep = partial(report, rivals.index(latest))
+            keep({})
             predicted = predicted_batch_or_none(latest) if cell.measurement.search else None
             train, start = partial(train_runs, latest), predicted or _guess(latest)
-            stage(
-                Search(latest, train, start, predicted is not None, None if notes else known, keep)
-            )
+            stage(Search(latest, train, start, predicted is not None, known, keep))
             return
         except InputError as error:
             field.remove(latest)
             if not field:
                 raise
+            known = None  # they may be the loser's
             notes.append(f"{choice(cell, latest)[0]} lost the tuning by an error: {error}")
 
 
@@ -137,9 +138,8 @@ def _ends_within(seconds: float, work: Callable[[Send], None], receive: Send) ->
         finally:
             while not (group.value or future.done()):  # it has only just been forked
                 futures.wait([future], 0.01)
-            with suppress(ProcessLookupError, PermissionError):  # none of them is left
-                if group.value:
-                    os.killpg(group.value, signal.SIGKILL)
+            if group.value:
+                _end_group(group.value)
         written = io.BytesIO(os.pread(file.fileno(), os.fstat(file.fileno()).st_size, 0))
     with suppress(EOFError, pickle.UnpicklingError):  # the kill may cut the last one short
         while message := pickle.load(written):
@@ -148,6 +148,15 @@ def _ends_within(seconds: float, work: Callable[[Send], None], receive: Send) ->
         return ended and future.result() is None
     except pebble.ProcessExpired as error:
         raise InputError(f"the cell's process died with status {error.exitcode}") from None
+
+
+def _end_group(group: int) -> None:
+    """A pool's resource tracker ignores SIGTERM, and gets a second to free its shared memory."""
+    with suppress(ProcessLookupError, PermissionError):  # no process is left
+        for _ in range(100):
+            os.killpg(group, signal.SIGTERM)
+            time.sleep(0.01)
+        os.killpg(group, signal.SIGKILL)
 
 
 def _work_apart(work: Callable[[Send], None], file: Any, group: Any) -> None:

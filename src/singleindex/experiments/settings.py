@@ -35,7 +35,7 @@ _ALL = {key: each for group in GROUPS.values() for key, each in declared(group).
 _OUTERMOST = (*LINK_COLUMNS, "method", "options", "oracle", "perturb", "prior", "k", "d")
 
 SETTINGS: dict[str, Setting] = {key: _ALL[key] for key in (*_OUTERMOST, *_ALL)}
-"""In the order in which a sweep nests its axes."""
+"""All the settings, in the order in which a sweep nests its axes."""
 
 SEED = Setting(partial(whole, low=0), "Seeds every random stream.", default=0, varies=False)
 
@@ -85,9 +85,7 @@ def markdown_table(others: Mapping[str, Setting]) -> str:
     rows = [["Key", "Of the", "Default", "At most", "Meaning"], ["---"] * 5]
     groups = {name: declared(group) for name, group in GROUPS.items()}
     for name, group in (groups | {"series": dict(others)}).items():
-        for key, setting in group.items():
-            limit = (
-                f"{setting.limit:g}".replace("e+0", "e").replace("+", "") if setting.limit else ""
-            )
-            rows.append([f"`{key}`", name, setting.default_words, limit, _meaning(setting)])
+        for key, each in group.items():
+            limit = f"{each.limit:g}".replace("e+0", "e").replace("+", "") if each.limit else ""
+            rows.append([f"`{key}`", name, each.default_words, limit, _meaning(each)])
     return "".join(f"| {' | '.join(row)} |\n" for row in rows).replace("*", r"\*")

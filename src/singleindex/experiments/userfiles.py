@@ -234,7 +234,7 @@ def _module_name(path: Path) -> str:
 
 
 def _users_modules(names: Iterable[str]) -> dict[str, Path]:
-    """Those of these modules that are the user's Python files."""
+    """Pick the modules that come from the user's Python files, and give each one's file."""
     # Not `getattr`, which would wake a module that loads lazily.
     files = {name: inspect.getattr_static(sys.modules[name], "__file__", None) for name in names}
     return {

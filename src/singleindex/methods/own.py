@@ -52,7 +52,7 @@ class OwnMethod(GradientMethod):
         return self._counts
 
     def run(self, problem: Problem, *args: Any, **options: Any) -> Estimates:
-        """A list, which a cell holds as a tuple, arrives as a list of the run's own."""
+        """Each run gets its own copy of a list, and a float where the default is one."""
         options = json.loads(json.dumps(options))
         for name, value in options.items():
             if type(self.options.get(name)) is float and type(value) is int:
@@ -60,7 +60,7 @@ class OwnMethod(GradientMethod):
         return self.function(problem, **options)
 
     def columns(self, learner: Learner, asked: frozenset[str] | None = None) -> dict[str, Any]:
-        """It was told the most that it asked for. A user's oracle may know anything."""
+        """`told` is the most that its runs asked for. A user's oracle may know anything."""
         if asked is None:
             return super().columns(learner)
         if GRADIENT in asked:

@@ -119,7 +119,7 @@ def _timed(steps: Iterator[Array], busy: Stopwatch) -> Generator[Array, None, No
 
 
 def _definition(method: Method) -> str:
-    """Where its function, or a callable object's class, is defined."""
+    """The file and line that define a method's function, or a callable object's class."""
     function: Any = method.function if isinstance(method, OwnMethod) else method.run
     while isinstance(function, partial):
         function = function.func
