@@ -9,9 +9,15 @@ import pytest
 from fakes import entries_of, sharp_runs, tables_of
 
 from singleindex import predict
-from singleindex.analysis import summary
-from singleindex.analysis.aggregate import aggregate
-from singleindex.analysis.comparisons import comparisons
+from singleindex.analysis.aggregate import (
+    aggregate,
+    curve_rows,
+    fixed_size_rows,
+    threshold_row,
+    total_samples,
+    trajectory_rows,
+)
+from singleindex.analysis.claims import comparisons
 from singleindex.analysis.slopes import fitted_slope, ratio
 from singleindex.analysis.tables import read_table, write_table
 from singleindex.experiments.batch_search import Search
@@ -64,7 +70,7 @@ def test_total_samples_lie_between_the_two_nearest_counts():
         return Run(np.zeros((2, 1)), np.array([0, count]))
 
     runs = {(10, 0): run(100), (20, 0): run(300), (20, 1): run(500), (40, 0): run(1600)}
-    assert [summary.total_samples(runs, n) for n in (15, 20, 30)] == [250, 400, 1000]
+    assert [total_samples(runs, n) for n in (15, 20, 30)] == [250, 400, 1000]
 
 
 def test_the_first_step_has_its_own_threshold_and_the_only_sparse_prediction(tmp_path):
@@ -83,14 +89,14 @@ def test_of_rival_step_sizes_the_best_counts():
     cell = single_cell({"link": "x", "method": "online_sgd", "d": 16, "runs": 2})
     last = np.array([[0, 0, 0.9, 0.9, 0, 0, 0, 0], [0, 0, 0, -0.9, 0, 0, 0, 0]])
     runs = {(50, i): Run(np.stack([0 * row, row]), np.array([0, 50])) for i, row in enumerate(last)}
-    (row,) = summary.curve_rows("", cell, runs)
+    (row,) = curve_rows("", cell, runs)
     assert (row["success"], row["step_constant"]) == (1, cell.alternatives[3])
 
 
 def test_outcomes_at_a_listed_size():
     cell = single_cell({"s": 2, "d": 20, "n": [10, 99], "runs": 1})
     paths = np.array([[0, 0, 0, 0], [-0.8, 0.1, 0.8, 0], [-0.9, 0.2, 0.3, 0], [-0.9, 0.8, 0.1, 0]])
-    (row,) = summary.fixed_size_rows("", cell, {(99, 0): Run(paths, 99 * np.arange(4))})
+    (row,) = fixed_size_rows("", cell, {(99, 0): Run(paths, 99 * np.arange(4))})
     assert [row[key] for key in ("n", "share", "error", "steps_needed")] == pytest.approx(
         [99, 0.5, 0.15, 2]
     )
@@ -116,7 +122,7 @@ def test_a_ratio_is_taken_at_the_largest_shared_dimension(tmp_path):
 def test_trajectories_are_of_the_size_of_the_alignment():
     cell = single_cell({"s": 2, "d": 20, "runs": 1})
     runs = {(n, 0): Run(np.array([[0, 0], [-n, n]]) / 999, np.arange(2)) for n in (9, 25, 99, 400)}
-    rows = [row for row in summary.trajectory_rows("", cell, runs, 100) if row["step"] == 1]
+    rows = [row for row in trajectory_rows("", cell, runs, 100) if row["step"] == 1]
     assert [(row["n"], round(999 * row["q10"])) for row in rows] == [(25, 25), (99, 99), (400, 400)]
 
 
@@ -128,7 +134,7 @@ def test_the_success_rule_is_the_cells():
         return [Run(np.stack([0 * last, last]), np.array([0, n])) for _ in numbers]
 
     runs = Search(cell, train, 50).finish()
-    assert summary.threshold_row(cell, Outcome(cell, runs))["n_star"] == pytest.approx(100, 0.15)
+    assert threshold_row(cell, Outcome(cell, runs))["n_star"] == pytest.approx(100, 0.15)
 
 
 def test_only_one_log_is_held_at_a_time(tmp_path):
@@ -151,6 +157,12 @@ def test_text_in_tables_stays_text(tmp_path):
     write_table(tmp_path / "t.csv", table)
     assert read_table(tmp_path / "t.csv").to_dict() == table.to_dict()
     assert (tmp_path / "t.csv").read_text().splitlines()[1] == "'=1+1,'=1+1,-1.5"
+
+
+def test_an_options_column_is_not_rounded(tmp_path):
+    table = pd.DataFrame({"option_day": [20240101, 20240102, math.nan], "d": 8})
+    write_table(tmp_path / "t.csv", table)
+    assert read_table(tmp_path / "t.csv")["option_day"].equals(table["option_day"])
 
 
 def test_a_cell_is_exactly_its_own_equal():

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from fakes import claims, entries_of, sharp_runs, tables_of
 
-from singleindex.analysis import cells_page, page
+from singleindex.analysis import page
 from singleindex.analysis.aggregate import aggregate
 from singleindex.analysis.claims import verdict_tables
 from singleindex.analysis.statements import STATEMENTS
@@ -185,8 +185,8 @@ def test_the_page_lists_every_cell_that_misses_the_theory_or_has_no_result(tmp_p
         return factor and Outcome(cell, sharp_runs(cell, factor * predicted_batch(cell)))
 
     tables = aggregate(entries, runs_of, skipped={entries[5].cell.name})
-    assert cells_page.misses(tables["thresholds"])["d"].tolist() == [20, 24, 40]
-    text = "".join(cells_page.sections(tables))
+    assert page.misses(tables["thresholds"])["d"].tolist() == [20, 24, 40]
+    text = "".join(page.cell_sections(tables))
     assert "Of 5 cells with a prediction, 3 are more than 1.5 times" in text
     for row in ("| 32 | failed | none", "| 36 | skipped | none", "| 40 | out of budget | over "):
         assert row in text

@@ -1,5 +1,6 @@
-"""The docs and the committed results say what the code does."""
+"""The docs and the committed results say what the code does, whatever a user has run since."""
 
+import os
 import re
 import shlex
 import shutil
@@ -9,13 +10,14 @@ from pathlib import Path
 import matplotlib
 import pandas as pd
 import pytest
+from committed import PATHS, committed, committed_tables
 from helpers import ROOT, run, snakemake_command
 
 from singleindex.analysis import statements
 from singleindex.analysis.claims import verdict_tables
 from singleindex.analysis.page import statement_table
 from singleindex.analysis.statements import STATEMENTS
-from singleindex.analysis.tables import Folder, as_stored, planned_tables
+from singleindex.analysis.tables import as_stored, planned_tables
 from singleindex.analysis.verdicts import DISAGREES, RATE
 from singleindex.cli import main
 from singleindex.experiments import labels
@@ -24,7 +26,6 @@ from singleindex.experiments.measuring import train_runs
 from singleindex.experiments.settings import markdown_table
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-COMMITTED = Folder(ROOT / "results")
 every_page = pytest.mark.parametrize("path", PAGES, ids=lambda path: path.stem)
 
 # Installing needs the network. tests/test_install.py builds and installs the wheel.
@@ -52,7 +53,7 @@ def test_every_example_runs(path, tmp_path, monkeypatch):
     matplotlib.use("agg")
     for folder in ("examples", "workflow/configs"):
         shutil.copytree(ROOT / folder, folder)
-    shutil.copy(ROOT / "config.yaml", ".")
+    shutil.copy(committed("config.yaml"), ".")
     names = {}
     for language, text in re.findall(r"```(\w+)\n(.*?)```", path.read_text(), re.DOTALL):
         if language == "python":
@@ -74,7 +75,8 @@ def test_every_example_runs(path, tmp_path, monkeypatch):
 @every_page
 def test_every_link_leads_somewhere(path):
     for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", path.read_text()):
-        target = path.parent / (file or path.name)
+        place = Path(os.path.normpath(path.parent / (file or path.name))).relative_to(ROOT)
+        target = committed(place) if place.parts[0] in PATHS else ROOT / place
         assert target.exists()
         if anchor:
             titles = re.findall("^#+ (.*)", target.read_text().lower(), re.MULTILINE)
@@ -86,16 +88,18 @@ def test_the_table_of_keys_is_the_schemas():
 
 
 def test_committed_tables_are_of_the_default_config():
-    planned = planned_tables(read_config([ROOT / "config.yaml"]).entries)
-    assert COMMITTED["thresholds"]["cell"].tolist() == planned["thresholds"]["cell"].tolist()
-    assert "failed" not in set(COMMITTED["thresholds"]["status"])
+    planned = planned_tables(read_config([committed("config.yaml")]).entries)
+    assert (
+        committed_tables()["thresholds"]["cell"].tolist() == planned["thresholds"]["cell"].tolist()
+    )
+    assert "failed" not in set(committed_tables()["thresholds"]["status"])
 
 
 def test_the_summary_and_the_readme_show_the_verdicts_of_the_committed_tables():
-    for name, table in verdict_tables(COMMITTED).items():
-        pd.testing.assert_frame_equal(as_stored(table), COMMITTED[name], rtol=1e-4)
-    for page in ("README.md", "results/summary.md"):
-        assert statement_table(COMMITTED["statements"]) in (ROOT / page).read_text()
+    for name, table in verdict_tables(committed_tables()).items():
+        pd.testing.assert_frame_equal(as_stored(table), committed_tables()[name], rtol=1e-4)
+    for page in (ROOT / "README.md", committed("results/summary.md")):
+        assert statement_table(committed_tables()["statements"]) in page.read_text()
 
 
 @pytest.mark.parametrize("shift", [-0.5, 0.5])
@@ -107,28 +111,32 @@ def test_every_series_that_agrees_disagrees_with_a_rate_half_away(shift, monkeyp
     for name, statement in STATEMENTS.items():
         wrong = [shifted(claim) for claim in statement.claims if claim.rule == RATE]
         monkeypatch.setitem(statements.STATEMENTS, name, replace(statement, claims=wrong))
-    true = COMMITTED["claims"].query("rule == 'rate' and verdict == 'agrees' and basis != 'scaled'")
-    verdicts = verdict_tables(COMMITTED)["claims"].set_index(["statement", "claim"])["verdict"]
+    true = committed_tables()["claims"].query(
+        "rule == 'rate' and verdict == 'agrees' and basis != 'scaled'"
+    )
+    verdicts = verdict_tables(committed_tables())["claims"].set_index(["statement", "claim"])[
+        "verdict"
+    ]
     assert len(true) > 20
     assert set(verdicts[list(zip(true["statement"], true["claim"], strict=True))]) == {DISAGREES}
 
 
 def test_the_findings_in_words_are_the_tables():
     text = " ".join(" ".join(page.read_text() for page in PAGES).split())
-    lines = COMMITTED["paper_table"]
+    lines = committed_tables()["paper_table"]
     low, high = lines["ratio_min"].min(), lines["ratio_max"].max()
     assert f"at {low:.2f} to {high:.2f} times its batch sizes" in text
-    real = COMMITTED["paper_checks"]["ratio"]
+    real = committed_tables()["paper_checks"]["ratio"]
     assert f"real samples give {real.min():.2f} to {real.max():.2f}" in text
 
-    claims = COMMITTED["claims"].query("rule == 'rate' and predicted > 0")
+    claims = committed_tables()["claims"].query("rule == 'rate' and predicted > 0")
     columns = [*statements.TWO_RATES, "Theorem 5.1, its prior, as it is"]
     for s in range(1, 7):
         own = claims[claims["claim"].str.contains(f"wedge {s}") & claims["statement"].isin(columns)]
         slopes = own["measured"]
         assert f"| {s} | {' | '.join(f'{slope:.2f}' for slope in slopes)} |" in text
 
-    cells = Folder(ROOT / "results/map")["thresholds"].query("d == 32")
+    cells = committed_tables("map")["thresholds"].query("d == 32")
     totals = cells.pivot_table("total_samples", "link", "sweep")
     gains = totals["network"] / totals["estimator"]
     assert text.count(f"needs {gains.min():.1f} to {gains.max():.1f} times fewer samples") == 2

@@ -9,30 +9,25 @@ import matplotlib
 import numpy as np
 import pandas as pd
 import pytest
+from committed import committed, committed_tables
 from helpers import ROOT, run
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
-from singleindex import measure
+from singleindex import InputError, measure
 from singleindex.analysis import paper
 from singleindex.analysis.headers import THEORY_COLUMNS, TRAJECTORY_COLUMNS
 from singleindex.analysis.series import all_series, first_step_series
 from singleindex.analysis.tables import Folder, as_stored, planned_tables
 from singleindex.experiments.config import read_config
 from singleindex.experiments.sweeps import sweep_of
-from singleindex.plots import catalogue
+from singleindex.plots import canvas, catalogue, sizes
 from singleindex.plots.draw import composed, draw
-from singleindex.plots.on_axes.totals import draw as draw_totals
-from singleindex.plots.parts import marks, sheet
-from singleindex.plots.parts.words import LIMIT
+from singleindex.results import Results
 
 FORMAT_1 = ROOT / "tests/formats/1"
-RELEASED = {
-    *("ablations", "dense_scaling", "exponents", "local_slope", "oracles", "phase_diagram"),
-    *("snr", "sparse_scaling", "sparse_vs_dense", "trajectories"),
-}
-OF_STUDIES = {"frontier": "map", "tradeoff": "map", "beyond": "beyond"}
+OF_STUDIES = {"tradeoff": "map", "beyond": "beyond"}
 BATCH = ["n_star", "n_low", "n_high"]
 FIRST = ["n_first", "n_first_low", "n_first_high"]
 TOTAL = ["total_samples", "total_low", "total_high"]
@@ -109,7 +104,7 @@ def invented(entries, statuses=("ok",) * 5 + ("out_of_budget", "ok", "failed", "
     ]
     wedge = pd.DataFrame({"s": 2, "perturb": True, "d": [16, 64, 2**20]})
     return tables | {
-        "slopes": tables["thresholds"].assign(axis="d", slope_theory=2.0),
+        "slopes": tables["series"].assign(slope_theory=2.0),
         "theory": pd.DataFrame(curves, columns=THEORY_COLUMNS),
         "curves": tiles.assign(runs=8, success=0.5, **scores),
         "contours": contours.drop(columns="d").assign(
@@ -117,7 +112,6 @@ def invented(entries, statuses=("ok",) * 5 + ("out_of_budget", "ok", "failed", "
         ),
         "timings": cells.assign(seconds=(1e-3 * 1.1**place * size).where(status != "failed")),
         "trajectories": pd.DataFrame(paths, columns=TRAJECTORY_COLUMNS),
-        "predictions": wedge.assign(local_slope=0.9),
         "snr": wedge.assign(snr_theory=0.1, snr=0.2, snr_low=0.1, snr_high=0.3),
     }
 
@@ -132,9 +126,9 @@ def entries(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def sources(entries):
-    committed = {name: Folder(ROOT / "results" / name) for name in OF_STUDIES.values()}
-    committed["committed"] = Folder(ROOT / "results")
-    return committed | {"awkward": invented(entries)}
+    """It gives the awkward tables, or the committed ones that hold a figure."""
+    awkward = invented(entries)
+    return lambda name: awkward if name == "awkward" else committed_tables(OF_STUDIES.get(name, ""))
 
 
 @dataclass
@@ -145,7 +139,7 @@ class Drawn:
 
     @property
     def words(self):
-        return [" ".join(words.split()) for words, _ in self.texts]
+        return [" ".join(words.replace(r"\$", "$").split()) for words, _ in self.texts]
 
 
 def look_at(name, tables, note=""):
@@ -170,10 +164,9 @@ def drawn(sources):
     figures = {}
 
     def get(source, name):
-        source = OF_STUDIES.get(name, source) if source == "committed" else source
-        source = "awkward" if name == "sweeps" else source
+        source = "awkward" if source == "awkward" or name == "sweeps" else name
         if (source, name) not in figures:
-            figures[source, name] = look_at(name, sources[source], note=HOSTILE)
+            figures[source, name] = look_at(name, sources(source), note=HOSTILE)
         return figures[source, name]
 
     return get
@@ -188,9 +181,9 @@ def marked(*panels):
             ends = [segment[:, 1] for segment in intervals.get_segments()]
             rows += [(*at, *end) for at, end in zip(line.get_xydata(), ends, strict=True)]
         for line in axes.lines:
-            if line.get_label() == f"_{marks.OVER}":
+            if line.get_label() == f"_{canvas.OVER}":
                 rows += [(x, np.nan, y, np.nan) for x, y in line.get_xydata()]
-            if line.get_label() == f"_{marks.UNDER}":
+            if line.get_label() == f"_{canvas.UNDER}":
                 rows += [(x, np.nan, np.nan, y) for x, y in line.get_xydata()]
     return as_set(rows)
 
@@ -202,9 +195,9 @@ def as_set(rows):
 
 
 def assert_legible(shown):
-    canvas = shown.figure.bbox
+    page = shown.figure.bbox
     for words, box in shown.texts:
-        assert canvas.contains(box.x0, box.y0) and canvas.contains(box.x1, box.y1), words
+        assert page.contains(box.x0, box.y0) and page.contains(box.x1, box.y1), words
     for (first, a), (second, b) in itertools.combinations(shown.texts, 2):
         assert not a.padded(-0.5).overlaps(b), (first, second)
     for axes in shown.figure.axes:
@@ -217,8 +210,8 @@ def assert_legible(shown):
 both_sources = pytest.mark.parametrize("source", ["committed", "awkward"])
 
 
-def test_the_catalogue_has_the_released_figures_and_a_caption_for_each():
-    assert set(catalogue.names()) >= RELEASED | {"ladder", "theory_check"}
+def test_there_are_at_most_18_figures_and_each_has_a_caption():
+    assert len(catalogue.FIGURES) <= 18
     for name in catalogue.names():
         assert (ROOT / f"workflow/captions/{name}.rst").read_text(encoding="utf-8").strip()
 
@@ -231,16 +224,16 @@ def test_planning_does_not_load_matplotlib():
 def test_settings_alone_choose_a_figures_cells(entries, sources):
     planned = planned_tables(entries)
     for name in catalogue.names():
-        assert catalogue.cells_of(name, planned) == catalogue.cells_of(name, sources["awkward"])
+        assert catalogue.cells_of(name, planned) == catalogue.cells_of(name, sources("awkward"))
 
 
+@pytest.mark.filterwarnings("ignore:k is over")
 def test_a_figures_own_cells_are_enough_for_it():
     """`snakemake figures/NAME.pdf` makes its tables from those alone."""
-    default = read_config([ROOT / "config.yaml"]).entries
+    default = read_config([committed("config.yaml")]).entries
     whole = planned_tables(default)
     assert set(catalogue.fillable(whole)) == set(catalogue.names()) - {*OF_STUDIES, "sweeps"}
-    for name in catalogue.fillable(whole):
-        cells = catalogue.cells_of(name, whole)
+    for name, cells in {n: catalogue.cells_of(n, whole) for n in catalogue.fillable(whole)}.items():
         own = planned_tables([entry for entry in default if entry.cell.name in cells])
         assert catalogue.cells_of(name, own) == cells, name
 
@@ -249,7 +242,7 @@ def test_a_figures_own_cells_are_enough_for_it():
 @pytest.mark.parametrize("name", catalogue.names())
 def test_no_text_overlaps_or_leaves_the_canvas(drawn, source, name):
     shown = drawn(source, name)
-    assert HOSTILE in shown.words
+    assert any(HOSTILE in words for words in shown.words)
     assert shown.figure.get_figwidth() <= 5.5
     assert_legible(shown)
 
@@ -262,14 +255,13 @@ def test_no_text_overlaps_or_leaves_the_canvas(drawn, source, name):
         ("replicas", BATCH),
         ("dense_rates", BATCH),
         ("oracles", TOTAL),
-        ("dense_scaling", BATCH),
-        ("phase_diagram", BATCH),
-        ("frontier", TOTAL),
+        ("paper_beyond", BATCH),
+        ("tradeoff", TOTAL),
     ],
 )
 def test_points_and_bounds_are_the_tables(drawn, source, name, columns):
     shown = drawn(source, name)
-    upper = [axes for axes in shown.figure.axes if axes.get_ylabel() != "local slope"]
+    upper = [a for a in shown.figure.axes if a.get_ylabel() in ("batch size n*", "total samples")]
     assert marked(*upper) == as_set(shown.cells[["d", *columns]]) != set()
 
 
@@ -286,19 +278,28 @@ def test_real_samples_are_filled_and_counted_points_open(drawn, name):
         assert as_set(points) == as_set(own[[axis, "n_star"]]) != set()
 
 
-@both_sources
-def test_sparse_panels_hold_the_step_that_they_name(drawn, source):
-    shown = drawn(source, "sparse_scaling")
-    for step, columns in [("first step", FIRST), ("last step", BATCH)]:
-        panels = [axes for axes in shown.figure.axes if axes.get_title().endswith(step)]
-        cells = shown.cells[shown.cells["steps"].gt(1) | (columns is FIRST)]
-        assert marked(*panels) == as_set(cells[["k", *columns]])
-        assert len(cells) or (source, step) == ("committed", "last step")
+def test_the_sparse_rates_are_those_of_the_first_step(drawn):
+    shown = drawn("awkward", "sparse_rates")
+    assert marked(shown.figure.axes[0]) == as_set(shown.cells[["k", *FIRST]]) != set()
+
+
+def test_the_drawer_draws_any_series_with_its_fitted_and_local_slopes(monkeypatch):
+    def method(problem): ...
+
+    tables = invented(sweep_of({"s": 2, "d": [20, 40, 160], "method": method}), ["ok"])
+    tables["thresholds"][BATCH] = np.outer([1, 4, 16], [10, 9, 11])
+    stack = [(2, [sizes.measured(sizes.BATCH)]), (1, [sizes.local_slopes])]
+    row = sizes.AgainstSize(lambda data: data.series, stack, fitted=True)
+    monkeypatch.setitem(catalogue.FIGURES, "mine", row)
+    shown = look_at("mine", tables)
+    assert "method: slope 1.29" in shown.words
+    (bars,) = shown.figure.axes[1].containers
+    assert np.allclose(bars[0].get_xydata(), [[800**0.5, 2], [80, 1]])
 
 
 @both_sources
 def test_the_check_of_the_theory_has_every_cell_with_a_prediction(drawn, sources, source):
-    cells = sources[source]["thresholds"].query("sampler != 'scaled'")  # its mean is the theory's
+    cells = sources(source)["thresholds"].query("sampler != 'scaled'")  # its mean is the theory's
     expected = set()
     for columns, theory in [(BATCH, "n_theory"), (FIRST, "n_first_theory")]:
         ratios = cells[columns].div(cells[theory], axis="index")
@@ -309,16 +310,23 @@ def test_the_check_of_the_theory_has_every_cell_with_a_prediction(drawn, sources
 @both_sources
 def test_the_tradeoff_puts_each_total_at_its_time(drawn, sources, source):
     shown = drawn(source, "tradeoff")
-    times = sources["map" if source == "committed" else source]["timings"][["cell", "seconds"]]
+    times = sources("tradeoff" if source == "committed" else source)["timings"][["cell", "seconds"]]
     cells = shown.cells.merge(times.drop_duplicates("cell"))
-    assert set() != marked(*shown.figure.axes) <= as_set(cells[["seconds", *TOTAL]])
-    assert any("picks neurons by θ*" in words for words in shown.words) == (source == "awkward")
-    ticks = np.concatenate([axes.get_xticks() for axes in shown.figure.axes])
+    timed = [axes for axes in shown.figure.axes if "seconds" in axes.get_xlabel()]
+    assert set() != marked(*timed) <= as_set(cells[["seconds", *TOTAL]])
+    assert any("picked by θ*" in words for words in shown.words) == (source == "awkward")
+    ticks = np.concatenate([axes.get_xticks() for axes in timed])
     assert all(tick == pytest.approx(float(f"{tick:.2g}")) for tick in ticks), "round seconds"
 
 
+def test_a_tenth_learner_joins_the_others_on_the_map():
+    sweep = {"s": 3, "d": 20, "sampler": "explicit"}
+    entries = sweep_of(sweep | {"eta": range(3, 12)}) + sweep_of(sweep | {"method": "gamp"}, "b")
+    assert len(marked(look_at("tradeoff", invented(entries, ["ok"])).figure.axes[0])) == 10
+
+
 def test_the_papers_lines_are_the_published_ones_and_ours_the_tables(drawn, sources):
-    table = sources["committed"]["paper_table"].query("metric == 'average'")
+    table = sources("committed")["paper_table"].query("metric == 'average'")
     lines = drawn("committed", "paper_contours").figure.axes[0].lines
     fits = [np.polyfit(*np.log(line.get_xydata()).T, 1) for line in lines]
     assert np.allclose(fits[::2], table[["paper_slope", "paper_intercept"]])
@@ -326,7 +334,7 @@ def test_the_papers_lines_are_the_published_ones_and_ours_the_tables(drawn, sour
 
 
 def test_the_comparison_is_legible_and_draws_its_table():
-    shown = look_at("estimators", Folder(ROOT / "results/compare"))
+    shown = look_at("estimators", committed_tables("compare"))
     assert_legible(shown)
     spread = np.array(list(marked(*shown.figure.axes)), dtype=float)
     spread[:, 0] = 2 ** np.log2(spread[:, 0]).round()  # marks are moved a little from their d
@@ -343,46 +351,35 @@ def test_predicted_lines_are_the_tables(drawn):
     assert as_set(lines("ladder")) == as_set(cells[["d", "n_theory"]])
 
 
-def test_the_line_marked_d_is_n_equal_to_d(drawn):
-    for axes in drawn("committed", "dense_scaling").figure.axes:
-        (tag,) = [text for text in axes.texts if text.get_text() == "$d$"]
-        assert tag.xy[0] == tag.xy[1]
-
-
-def test_a_slope_is_drawn_with_the_sizes_that_it_was_fitted_over(drawn, sources):
-    axes, cells = drawn("committed", "exponents").figure.axes[0], sources["committed"]["thresholds"]
-    usual = "link == 'wedge' and prior == '' and variant == 'sampler=counted'"
-    largest = cells.query(f"{usual} and s == 5 and perturb and status == 'ok'").nlargest(3, "d")
-    row = [text.get_text() for text in axes.get_yticklabels()].index(
-        f"s* = 5, d = {largest['d'].min()}–{largest['d'].max()}"
-    )
-    slope = np.polyfit(*np.log(largest[["d", "n_star"]].to_numpy(float).T), 1)[0]
-    assert axes.containers[row][0].get_xydata()[0] == pytest.approx([slope, row])
-
-
-def test_every_slope_has_its_rate(drawn):
-    for axes in drawn("committed", "exponents").figure.axes:
-        rows = [line.get_ydata()[0] for line in axes.lines if line.get_marker() == "|"]
-        # An unperturbed sparse learner has none, and ours are run at k = 4 and 8.
-        labels = [label.get_text() for label in axes.get_yticklabels()]
-        assert {row for row, label in enumerate(labels) if "4–8" not in label} <= set(rows) != set()
+def test_a_tag_names_the_slope_of_its_line(drawn):
+    axes = drawn("committed", "dense_rates").figure.axes[0]
+    lines = [line for line in axes.lines if line.get_label() == "_the rate, as a slope"]
+    slopes = [round(np.polyfit(*np.log(line.get_xydata()).T, 1)[0], 6) for line in lines]
+    assert slopes == [1, 1.5, 2, 2.5, 3]
+    assert [tag.get_text() for tag in axes.texts] == [f"$d^{{{slope:g}}}$" for slope in slopes]
 
 
 def test_every_series_is_drawn_joined_and_in_a_colour_of_its_own(drawn, sources):
     joined = []
-    for name in ("sweeps", "dense_scaling", "oracles", "sparse_scaling", "sparse_vs_dense"):
+    for name in ("sweeps", "oracles", "ablations"):
         joined += joined_lines(drawn("awkward", name).figure)
-    joined += joined_lines(drawn("awkward", "ablations").figure)
-    every = all_series(sources["awkward"])
+    every = all_series(sources("awkward"))
     assert {"d", "k", "s", "noise", "steps", "replicas", "option_beta"} == {s.axis for s in every}
-    apart = {"grid", "beyond", "across", "gap", "counted", "counted sparse"}  # lines of their own
-    for series in (s for s in every if s["sweep"] not in apart):
+    shown = set(catalogue.cells_of("sweeps", sources("awkward")))
+    shown |= catalogue.cells_of("ablations", sources("awkward"))
+    own = [series for series in every if set(series.cells["cell"]) <= shown]
+    assert {"links", "many", "wedge", "noise", "own sparse"} <= {series["sweep"] for series in own}
+    for series in own:
         drawn_as = (series.measured[y].tolist() for y in ("n_star", "total_samples"))
         assert any(values in joined for values in drawn_as), (
             series["sweep"],
             series.axis,
             series.rules,
         )
+
+
+def draw_totals(axes, tables):
+    Results(tables).plot(ax=axes)
 
 
 def joined_lines(figure):
@@ -423,7 +420,7 @@ def test_an_option_is_drawn_against_its_values(drawn):
 def test_legends_use_words_and_keep_a_users_text(drawn):
     assert "both: the paper's method" in drawn("awkward", "ladder").words
     words = " ".join(drawn("awkward", "oracles").words)
-    assert "label transform, perturbed (told the link)" in words and "modified_loss" not in words
+    assert "label transform, perturbed" in words and "modified_loss" not in words
     assert f"beta = 0, tag = {HOSTILE}" in words
 
 
@@ -443,38 +440,40 @@ def test_cells_with_no_result_never_stop_a_figure(status):
     ]
     entries = [entry for i, sweep in enumerate(sweeps) for entry in sweep_of(sweep, f"sweep {i}")]
     tables = invented(entries, [status])
-    for name in set(catalogue.names()) - {"snr", "local_slope", "paper_contours", "beyond"}:
+    for name in set(catalogue.names()) - {"snr", "paper_contours", "beyond"}:
         shown = look_at(name, tables)
         assert_legible(shown)
-        counted = [words for words in shown.words if words.startswith("Not shown")]
-        assert [words.split()[2] for words in counted] == [str(len(shown.cells))] * (
-            status == "failed"
-        )
+        counted = [words for words in shown.words if "Not shown" in words]
+        note = f"Not shown: {len(shown.cells)} cell"
+        assert [note in words for words in counted] == [True] * (status == "failed"), name
 
 
 def test_panels_past_the_limit_are_owned_up_to(sources, monkeypatch):
-    monkeypatch.setattr(sheet, "MOST_PANELS", 2)
-    shown = look_at("ablations", sources["awkward"])
+    monkeypatch.setattr(canvas, "MOST_PANELS", 2)
+    shown = look_at("ablations", sources("awkward"))
     assert len(shown.figure.axes) == 2
     assert any(words.startswith("Only the first 2 of") for words in shown.words)
 
 
-@pytest.mark.parametrize("name", sorted({*RELEASED, *catalogue.fillable(Folder(FORMAT_1))}))
-def test_results_of_format_1_still_draw(name):
-    assert name in catalogue.fillable(Folder(FORMAT_1))
-    assert_legible(look_at(name, Folder(FORMAT_1)))
+def test_results_of_format_1_still_draw():
+    tables = Folder(FORMAT_1)
+    assert {"ablations", "oracles", "snr", "sweeps", "trajectories"} <= {
+        *catalogue.fillable(tables)
+    }
+    for name in catalogue.fillable(tables):
+        assert_legible(look_at(name, tables))
 
 
 def test_the_files_do_not_depend_on_a_backend_or_a_matplotlibrc(tmp_path):
     shutil.copytree(FORMAT_1, tmp_path / "results")
-    draw("dense_scaling", tmp_path / "results", tmp_path / "plain")
+    draw("ablations", tmp_path / "results", tmp_path / "plain")
     (tmp_path / "matplotlibrc").write_text(
         "text.usetex: True\nsavefig.bbox: tight\nsavefig.dpi: 50\nfont.family: serif\n"
         "axes.grid: True\nfigure.autolayout: True\nsvg.fonttype: none\nbackend: TkAgg\n"
     )
     code = (
         "from pathlib import Path; from singleindex.plots.draw import draw;"
-        "draw('dense_scaling', Path('results'), Path('styled'))"
+        "draw('ablations', Path('results'), Path('styled'))"
     )
     backend = {"MPLBACKEND": "module://matplotlib_inline.backend_inline"}
     run([sys.executable, "-c", code], cwd=tmp_path, env=backend)
@@ -497,10 +496,11 @@ def test_the_files_do_not_depend_on_a_backend_or_a_matplotlibrc(tmp_path):
 def test_totals_on_a_users_axes_show_every_cell(sweep, axis):
     tables, before = invented(sweep_of({"s": 2, **sweep})), dict(matplotlib.rcParams.copy())
     axes = Figure().subplots()
-    draw_totals(axes, {name: tables[name] for name in ("thresholds", "series")})
+    draw_totals(axes, tables)
     assert marked(axes) == as_set(tables["thresholds"][[axis, *TOTAL]])
-    keys = {text.get_text() for text in axes.get_legend().get_texts()}
-    assert (len(keys - {LIMIT}), LIMIT in keys) == (2, axis == "d")
+    keys = {" ".join(text.get_text().split()) for text in axes.get_legend().get_texts()}
+    kinds = {sizes.LIMIT, "real samples, 95% interval"}
+    assert (len(keys - kinds), sizes.LIMIT in keys) == (2, axis == "d")
     assert dict(matplotlib.rcParams.copy()) == before
 
 
@@ -512,6 +512,11 @@ def test_totals_keep_a_users_text_in_a_legend_of_the_users_own():
     draw_totals(axes, invented(sweep_of({"s": 2, "d": [20, 40], "method": [method, "network"]})))
     assert len(axes.legend().get_texts()) == 2
     axes.figure.draw_without_rendering()
+
+
+def test_an_axes_in_place_of_the_plots_name_is_refused():
+    with pytest.raises(InputError, match="ax="):
+        Results(invented(sweep_of({"s": 2, "d": 20}))).plot(Figure().subplots())
 
 
 def test_totals_name_an_option_that_is_at_its_default():

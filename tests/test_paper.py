@@ -3,13 +3,13 @@
 import numpy as np
 import pandas as pd
 import pytest
+from committed import committed, committed_tables
 from fakes import entries_of
-from helpers import ROOT
 
-from singleindex.analysis import paper, paper_page
+from singleindex.analysis import page, paper
 from singleindex.analysis.aggregate import aggregate
 from singleindex.analysis.paper_checks import paper_checks
-from singleindex.analysis.tables import Folder, as_stored, planned_tables
+from singleindex.analysis.tables import as_stored, planned_tables
 from singleindex.experiments.config import read_config
 from singleindex.experiments.logs import Outcome
 from singleindex.model.scores import Run
@@ -77,7 +77,7 @@ def test_all_six_contours_come_from_the_same_runs(tmp_path):
 def test_another_grid_or_part_of_one_gets_no_verdict(tmp_path, settings, skip, said):
     tables = tables_with(tmp_path, published, settings, skip)
     assert line_of(tables)["verdict"] == ""
-    assert said in "".join(paper_page.sections(tables))
+    assert said in "".join(page.paper_sections(tables))
 
 
 @pytest.mark.parametrize(("factor", "holds"), [(1.2, True), (1.3, False), (1e3, False)])
@@ -95,13 +95,13 @@ def test_the_checks_hold_within_their_tolerances(tmp_path, factor, holds):
 
 
 def test_the_default_config_holds_the_published_grid():
-    entries = read_config([ROOT / "config.yaml"]).entries
+    entries = read_config([committed("config.yaml")]).entries
     grid = paper.grids(planned_tables([e for e in entries if e.sweep.startswith("paper")]))[0]
     assert (len(grid.cells), grid["listed_sizes"], grid["runs"]) == (40, 30, 25)
     assert not paper.differences(grid)
 
 
 def test_the_committed_table_is_that_of_the_committed_contours():
-    stored = Folder(ROOT / "results")
+    stored = committed_tables()
     made = as_stored(paper.paper_tables(stored)["paper_table"])
     pd.testing.assert_frame_equal(made, stored["paper_table"], rtol=1e-4)

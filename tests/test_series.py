@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from fakes import claims, entries_of, tables_of
 
+from singleindex.analysis.names import learner_key, learner_label
 from singleindex.analysis.series import all_series, first_step_series
 from singleindex.analysis.tables import planned_tables
 
@@ -15,7 +16,7 @@ def planned(tmp_path):
 
 def shape(tables, axis):
     return {
-        (series.variant, series.d_rule): series.cells[axis].tolist()
+        (series["variant"], series.d_rule): series.cells[axis].tolist()
         for series in all_series(tables, axis)
     }
 
@@ -105,3 +106,14 @@ def test_an_option_is_an_axis_and_tells_series_apart(planned, tmp_path):
     assert [s.cells["option_beta"].tolist() for s in all_series(tables, "option_beta")] == [
         [0, 0.9]
     ] * 2
+
+
+@pytest.mark.parametrize("option", ["{neurons: [3, 5]}", "{tag: ['a, steps=1', 'a, sampler=b']}"])
+def test_an_option_is_never_taken_for_a_setting(planned, tmp_path, option):
+    (tmp_path / "mine.py").write_text("def mine(problem, neurons=1, tag=''): ...")
+    sweep = f"name: a, s: 2, d: 32, k: 2, method: 'mine.py:mine', options: {option}"
+    cells = [cell for _, cell in planned(f"[{{{sweep}}}]")["thresholds"].iterrows()]
+    assert len({learner_key(cell) for cell in cells}) == 2
+    assert [learner_label(cell, simulation=False) for cell in cells] == [
+        f"mine, {cell['variant']}" for cell in cells
+    ]

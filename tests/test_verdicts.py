@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from singleindex.analysis.quantities import of_growth
+from singleindex.analysis.evidence import of_growth
 from singleindex.analysis.slopes import local_slopes, range_below, top_range
 from singleindex.analysis.verdicts import (
     AGREES,

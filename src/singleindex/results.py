@@ -1,6 +1,5 @@
 """The object that `measure` and `read_results` return."""
 
-import importlib
 import os
 from collections import ChainMap
 from functools import cached_property
@@ -9,15 +8,12 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from singleindex.analysis.headers import NAMING_COLUMNS
-from singleindex.analysis.series import Tables
+from singleindex.analysis.series import NAMING_COLUMNS, Tables
 from singleindex.analysis.tables import write_table
-from singleindex.errors import unknown
+from singleindex.errors import InputError, unknown
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-_PLOTS = ("totals", "curves", "trajectories", "tradeoff")
 
 
 class Results:
@@ -45,27 +41,29 @@ class Results:
         for name, table in self._tables.items():
             write_table(Path(folder) / f"{name}.csv", table)
 
-    def plot(
-        self, what: "str | Axes | None" = "totals", ax: "Axes | None" = None, **options: str
-    ) -> "Axes":
-        """Draw on `ax` or on a new figure, and return the Axes. `plot(ax)` draws the totals.
+    def plot(self, what: str = "totals", ax: "Axes | None" = None, **options: str) -> "Axes":
+        """Draw on `ax` or on a new figure, and return the Axes.
 
         totals: total samples against d or k.
         curves: alignment against samples/d.
         trajectories: alignment, and what was recorded, against step. `quantity` picks one.
         tradeoff: total samples against CPU time.
         """
+        from singleindex.plots.canvas import Panel
+        from singleindex.plots.catalogue import PLOTS
+        from singleindex.plots.data import Data
+
         if not isinstance(what, str):
-            return self.plot("totals", ax if what is None else what)
-        if what not in _PLOTS:
-            raise unknown("plot", what, _PLOTS)
+            raise InputError("the first argument names a plot; give an Axes as plot(ax=...)")
+        if what not in PLOTS:
+            raise unknown("plot", what, PLOTS)
         if ax is None:
             from matplotlib import pyplot
 
             _, ax = pyplot.subplots(layout="constrained")
-        module = importlib.import_module(f"singleindex.plots.on_axes.{what}")
         tables = ChainMap({"thresholds": self.thresholds}, self._tables)  # type: ignore[arg-type]
-        module.draw(ax, tables, **options)
+        panel = Panel(ax)
+        panel.finish_alone(PLOTS[what](panel, Data(tables), **options))
         return ax
 
     def __repr__(self) -> str:

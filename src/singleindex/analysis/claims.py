@@ -1,4 +1,8 @@
-"""`claims.csv` holds each claim on each series, and `statements.csv` each statement's worst."""
+"""The tables of verdicts and of comparisons.
+
+`claims.csv` holds each claim on each series, and `statements.csv` each statement's worst claim.
+`comparisons.csv` holds ratios of total samples: what each ingredient saves, and who wins.
+"""
 
 import math
 from collections import Counter
@@ -9,15 +13,25 @@ from typing import Any
 import pandas as pd
 
 from singleindex.analysis import paper, statements
-from singleindex.analysis.anchors import anchors, learner_key, learner_words, objection
-from singleindex.analysis.comparisons import comparisons
 from singleindex.analysis.evidence import POLYNOMIALS, series_with_facts
 from singleindex.analysis.headers import ALL_SIZES
-from singleindex.analysis.names import basis, link_words, place_words
-from singleindex.analysis.series import Series, Tables
+from singleindex.analysis.names import (
+    PAPER,
+    basis,
+    is_built_in,
+    learner_key,
+    learner_label,
+    link_words,
+    place_words,
+    problem_words,
+    variant_without,
+)
+from singleindex.analysis.series import SIMULATION, Series, Tables
+from singleindex.analysis.slopes import ratio
 from singleindex.analysis.statements import STATEMENTS, Claim
 from singleindex.analysis.verdicts import (
     AGREES,
+    AT_MOST,
     DISAGREES,
     LOWER_BOUND,
     NOT_ANCHORED,
@@ -25,8 +39,10 @@ from singleindex.analysis.verdicts import (
     RATE,
     VERDICTS,
     Evidence,
+    anchors,
     excess,
     judge,
+    objection,
 )
 from singleindex.model.links import POSTER
 
@@ -41,10 +57,22 @@ STATEMENT_COLUMNS = [
     *("statement", "says", "series", "told", "basis", "verdict", "claims"),
     *("worst", "predicted", *NUMBERS, "note"),
 ]
+COMPARISON_COLUMNS = ["comparison", "ratio", "low", "high", "d", "basis"]
+
+_BLIND = {**PAPER, "oracle": "agnostic"}
+_SMOOTHING = {**PAPER, "oracle": "square_loss"}
+_PAIRS: list[tuple[dict[str, object], dict[str, object]]] = [
+    ({**PAPER, "perturb": False}, PAPER),
+    (_BLIND, PAPER),
+    ({**PAPER, "oracle": "random_loss"}, _BLIND),
+    (_SMOOTHING, PAPER),
+    (_SMOOTHING, _BLIND),
+    (PAPER, {"method": "partial_trace"}),
+]
 
 
 def verdict_tables(tables: Tables) -> dict[str, pd.DataFrame]:
-    """`anchors`, `claims`, `statements` and `comparisons`, from the tables of measurements."""
+    """Make `anchors`, `claims`, `statements` and `comparisons` from the tables of measurements."""
     anchored = anchors(tables)
     every = list(series_with_facts(tables, anchored))
     rows = [*_table_1(tables), *_exponents(tables["thresholds"])]
@@ -66,7 +94,7 @@ def verdict_tables(tables: Tables) -> dict[str, pd.DataFrame]:
 def _rows(
     claim: Claim, picked: list[Series], tables: Tables, anchored: pd.DataFrame
 ) -> list[Record]:
-    """Of a learner's series along one line, only that which goes furthest. A bound has one row."""
+    """Judge each learner's series that goes furthest along a line. A bound keeps its worst row."""
     furthest: dict[object, tuple[Series, Evidence]] = {}
     for series in picked:
         if evidence := claim.quantity(series, tables):
@@ -89,7 +117,9 @@ def _row(claim: Claim, series: Series, evidence: Evidence, anchored: pd.DataFram
     verdict, note = judge(claim.rule, predicted, evidence)
     if not evidence.lack and (reason := objection(series, anchored)):
         verdict, note = NOT_ANCHORED, reason
-    learner, problem, sizes = series_label(series), place_words(series), evidence.sizes
+    last = series.cells.assign(replicas=None) if series.axis == "replicas" else series.cells
+    learner = learner_label(last.iloc[-1], simulation=False)
+    problem, sizes = place_words(series), evidence.sizes
     span = f", {series.axis} = {sizes[0]:,} to {sizes[-1]:,}" if sizes else ""
     return {
         "claim": f"{claim.words}: {learner}; {problem}{span}",
@@ -99,12 +129,6 @@ def _row(claim: Claim, series: Series, evidence: Evidence, anchored: pd.DataFram
         **{"rule": claim.rule, "slope_below": evidence.below},
         **{"learner": learner, "problem": problem},
     }
-
-
-def series_label(series: Series) -> str:
-    """Its learner, without the setting that varies along it."""
-    varied = {"replicas": None} if series.axis == "replicas" else {}
-    return learner_words(series.cells.assign(**varied).iloc[-1])
 
 
 def _exponents(cells: pd.DataFrame) -> Iterator[Record]:
@@ -117,13 +141,13 @@ def _exponents(cells: pd.DataFrame) -> Iterator[Record]:
         yield {
             **{"claim": f"{words}: {link}", "predicted": limit, **dict.fromkeys(NUMBERS, s)},
             **{"verdict": AGREES if holds else DISAGREES, "basis": "computed", "told": ""},
-            **{"statement": statements.EXPONENTS, "note": "", "rule": "at most"},
+            **{"statement": statements.EXPONENTS, "note": "", "rule": AT_MOST},
             **{"learner": "quadrature", "problem": link},
         }
 
 
 def _table_1(tables: Tables) -> Iterator[Record]:
-    """Each line of the largest grid with the published settings, under either γ."""
+    """Judge each line of the largest grid with the published settings, under either γ."""
     judged = reversed([series for series in paper.grids(tables) if paper.is_judged(series)])
     grids = {bool(paper.differences(series)): series for series in judged}
     for own_gamma, series in grids.items():
@@ -161,3 +185,26 @@ def _statement(name: str, rows: list[Record]) -> Record:
 def _badness(row: Record) -> tuple[int, float]:
     over = excess(row["rule"], row["predicted"], row["measured"])
     return VERDICTS.index(row["verdict"]), math.inf if math.isnan(over) else over
+
+
+def comparisons(tables: Tables) -> pd.DataFrame:
+    """Compare each pair at the largest d that both have, with like batches and like settings."""
+    cells = tables["thresholds"].dropna(subset="n_star").sort_values(["d", "runs"], kind="stable")
+    usual = [cell for _, cell in cells.iterrows() if is_built_in(cell)]
+    rows = {}
+    for place, pair in enumerate(_PAIRS):
+        tops, bottoms = (_by_setting(usual, wanted) for wanted in pair)
+        for setting in (setting for setting in tops if setting in bottoms):
+            top, bottom, (*kind, d) = tops[setting], bottoms[setting], setting
+            pair_words = " / ".join(learner_label(cell, simulation=False) for cell in (top, bottom))
+            text = f"{kind[0]}, d = {d}: {pair_words}"
+            rows[place, *kind] = text, *ratio(top, bottom), d, basis(top)
+    return pd.DataFrame(rows.values(), columns=COMPARISON_COLUMNS)
+
+
+def _by_setting(cells: list[pd.Series], wanted: dict[str, object]) -> dict[Any, pd.Series]:
+    return {
+        (problem_words(cell), basis(cell), variant_without(cell, SIMULATION), cell["d"]): cell
+        for cell in cells
+        if all(cell[key] == value for key, value in wanted.items())
+    }

@@ -1,9 +1,7 @@
 """The columns of the tables that may have no rows. docs/formats.md says what they mean."""
 
-from singleindex.experiments.settings import LINK_COLUMNS, PROBLEM_COLUMNS
-
-NAMING_COLUMNS = [*PROBLEM_COLUMNS, "method", "oracle", "perturb", "sampler", "variant", "label"]
-"""Together they tell any two cells apart."""
+from singleindex.analysis.series import NAMING_COLUMNS
+from singleindex.experiments.settings import LINK_COLUMNS
 
 
 def _estimate(name: str) -> list[str]:
@@ -20,17 +18,8 @@ SLOPE_COLUMNS = [
     *("told", "series"),
 ]
 CURVE_COLUMNS = [
-    "cell",
-    "n",
-    "runs",
-    "success",
-    "mean_alignment",
-    "support_found",
-    "step_constant",
-    "samples",
-    "score",
-    "best_alignment",
-    "top8_alignment",
+    *("cell", "n", "runs", "success", "mean_alignment", "support_found", "step_constant"),
+    *("samples", "score", "best_alignment", "top8_alignment"),
     *("alignment_low", "alignment_high", "sampler", "label"),
 ]
 FIXED_COLUMNS = ["cell", "n", "run", "share", "error", "steps_needed"]

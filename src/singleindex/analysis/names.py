@@ -1,26 +1,20 @@
 """Links, methods and what a learner was told, in words. No user's code is run to get them."""
 
-import re
-from collections.abc import Iterable
-from typing import TypeAlias
+from collections.abc import Sequence
 
 import pandas as pd
 
 from singleindex import methods
-from singleindex.analysis.series import Series
-from singleindex.experiments.settings import PROBLEM_COLUMNS, SETTINGS
+from singleindex.analysis.series import SIMULATION, Row, Series, rule_words, rules_of
+from singleindex.experiments.settings import OPTION, PROBLEM_COLUMNS, PROBLEM_KIND, SETTINGS
 from singleindex.methods.learner import FIXED, SAMPLERS
-from singleindex.methods.oracle_kinds import EXPONENT, KINDS, LINK, NEITHER
+from singleindex.methods.oracle_kinds import KINDS
 from singleindex.model.links import link_label
 from singleindex.model.rates import papers_replicas
 from singleindex.model.scores import Score
 
-Row: TypeAlias = Series | pd.Series
-
-TOLD = {LINK: "told the link", EXPONENT: "told s* only", NEITHER: "told neither the link nor s*"}
-
 PAPER: dict[str, object] = {"method": "network", "oracle": "modified_loss", "perturb": True}
-"""The paper's learner at its best: told the link."""
+"""The paper's learner does best with these settings, in which it is told the link."""
 
 REAL = "real samples"
 
@@ -55,7 +49,8 @@ def method_words(row: Row) -> str:
     if row["method"] in methods.names():
         return methods.find(row["method"]).label
     usual = not row["oracle"] or (row["oracle"] == next(iter(KINDS)) and row["perturb"])
-    return row["method"] if usual else f"{row['method']} ({oracle}, {how})"
+    function = row["method"].rpartition(".py:")[2]
+    return function if usual else f"{function} ({oracle}, {how})"
 
 
 def sampler_words(row: Row) -> str:
@@ -68,74 +63,84 @@ def basis(row: Row) -> str:
     return REAL if SAMPLERS[row["sampler"]].real else row["sampler"]
 
 
-def variant_without(variant: str, keys: Iterable[str]) -> str:
-    """
-    >>> variant_without("eta=1, steps=max(2,k), neurons=4", ["steps", "eta"])
-    'neurons=4'
-    """
-    return ", ".join(rule for rule in variant.split(", ") if rule.partition("=")[0] not in keys)
+def variant_without(row: Row, keys: Sequence[str]) -> str:
+    """Write its `variant` without these settings."""
+    rules = rules_of(row, keys)
+    return rule_words({key: row[key] if key == "tune" else rules[key] for key in rules})
 
 
-def tuning_words(grid: str) -> str:
+def learner_key(row: Row) -> str:
+    """Return a key that is the same for one link and learner, at any size and on any sampler.
+
+    A sparse learner is compared after its first step, so its number of steps is left out.
     """
-    >>> tuning_words("eta: 0.5 | 1; steps: 2 | 4")
-    'eta and steps tuned'
-    """
-    return " and ".join(re.findall(r"(?:^|; )(\w+): ", grid)) + " tuned" if grid else ""
+    named = (str(row[key]) for key in (*PROBLEM_KIND, "method", "oracle", "perturb"))
+    return "|".join([*named, variant_without(row, [*SIMULATION, *["steps"] * bool(row["prior"])])])
+
+
+def tuning_words(row: Row) -> str:
+    """Such as "eta and steps tuned"."""
+    tuned = [key.removeprefix(OPTION) for key in rules_of(row).get("tune", ())]
+    return " and ".join(tuned) + " tuned" if tuned else ""
+
+
+def formula_words(formula: object) -> str:
+    return str(formula).replace("**", "^")
 
 
 def success_words(row: Row) -> str:
-    """Said where n* asks for another share of the neurons than half."""
+    """Name the share of the neurons that n* asks for, unless it is half."""
     share = row["success_fraction"]
     if share == 0.5 or not Score.named(row["score"]).is_share:
         return ""
     return f"success at {share:.0%} of the neurons"
 
 
-def _replica_words(cell: pd.Series) -> str:
-    """The paper's number of them goes unsaid, as it moves with d."""
-    count, literal = cell["replicas"], "literal " * SAMPLERS[cell["sampler"]].whole
-    if formula := re.search(r"(?:^|, )replicas=([^ ]*[dk][^ ]*?)(?:, |$)", cell["variant"]):
-        return f"{formula[1].replace('**', '^')} {literal}replicas"
+def _replica_words(cell: pd.Series, literal: bool) -> str:
+    """The paper's number of replicas is not written out, as it moves with d."""
+    count, rule, noun = cell["replicas"], rules_of(cell).get("replicas"), "literal " * literal
+    if isinstance(rule, str) and {"d", "k"} & set(rule):
+        return f"{formula_words(rule)} {noun}replicas"
     is_papers = not cell["prior"] and count == papers_replicas(cell["s"], cell["d"], None)
     said = "the paper's" if is_papers else count
-    return f"{said} {literal}replica" + "s" * int(count != 1)
+    return f"{said} {noun}replica" + "s" * int(count != 1)
 
 
-def learner_label(cell: pd.Series) -> str:
-    """A cell's learner with all that sets it apart, in the same words at every d."""
-    method = cell["method"]
+def learner_label(cell: pd.Series, simulation: bool = True) -> str:
+    """Name a cell's learner with all that sets it apart, in the same words at every d.
+
+    Without `simulation`, what only says how it was simulated is left out.
+    """
     if cell["label"]:
         return cell["label"]
-    words = [method_words(cell).replace(method, method.rpartition(".py:")[2], 1)]
-    if method == methods.DEFAULT:
-        words.insert(0, methods.find(method).label)
-    if pd.notna(cell["replicas"]) and "replicas: " not in cell["tune"]:
-        words.append(_replica_words(cell))
+    words = [method_words(cell)]
+    if cell["method"] == methods.DEFAULT:
+        words.insert(0, methods.find(methods.DEFAULT).label)
+    if pd.notna(cell["replicas"]) and "replicas" not in rules_of(cell).get("tune", ()):
+        words.append(_replica_words(cell, simulation and SAMPLERS[cell["sampler"]].whole))
     if cell["batches"] == FIXED:
         words.append("one fixed batch")
     if not (score := Score.named(cell["score"])).is_share:
         words.append(f"score {score.name}" + ", picked by θ*" * score.picks)
-    words += [success_words(cell), variant_without(cell["variant"], _IN_WORDS)]
-    modelled = "" if basis(cell) == REAL else f"{basis(cell)} batches"
-    return ", ".join(filter(None, [*words, tuning_words(cell["tune"]), modelled]))
+    others = variant_without(cell, _IN_WORDS if simulation else _IN_WORDS + SIMULATION)
+    modelled = f"{basis(cell)} batches" if simulation and basis(cell) != REAL else ""
+    words += [success_words(cell), others, tuning_words(cell), modelled]
+    return ", ".join(filter(None, words))
 
 
-def problem_words(cell: pd.Series) -> str:
+def problem_words(cell: Row, with_k: bool = True) -> str:
     """Such as "wedge 3" or "cos(x), noise 0.5, k = 4, flat prior"."""
-    others = [
+    words = [
         f"{key} {cell[key]:g}" if isinstance(cell[key], float) else f"{key} {cell[key]}"
         for key in _OF_PROBLEM
         if cell[key] != SETTINGS[key].default
     ]
-    sparsity = [f"k = {cell['k']}, {cell['prior']} prior"] * bool(cell["prior"])
-    return ", ".join([link_words(cell), *others, *sparsity])
+    if cell["prior"]:
+        words += [f"k = {cell['k']}"] * with_k + [f"{cell['prior']} prior"]
+    return ", ".join([link_words(cell), *words])
 
 
 def place_words(series: Series) -> str:
-    """What stays fixed along it, such as "wedge 3, flat prior, d = 1024·k"."""
-    words = problem_words(series.cells.iloc[0])
-    if series.axis == "k":
-        words = words.replace(f", k = {series['k']}", "")
-    d = series.d_rule.replace("**", "^").replace("*", "·") or series["d"]
-    return words + f", d = {d}" * (series.axis != "d")
+    """Say what stays fixed along a series, such as "wedge 3, flat prior, d = 1024·k"."""
+    d = formula_words(series.d_rule).replace("*", "·") or series["d"]
+    return problem_words(series, series.axis != "k") + f", d = {d}" * (series.axis != "d")

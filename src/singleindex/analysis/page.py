@@ -1,19 +1,31 @@
-"""The results page."""
+"""The results page, `summary.md`. Each section is a function that yields its paragraphs."""
 
-from collections.abc import Iterator, Mapping
+import math
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import pandas as pd
 
-from singleindex.analysis import cells_page, paper, paper_page
-from singleindex.analysis.anchors import WITHIN
-from singleindex.analysis.markdown import escaped, number, table
-from singleindex.analysis.names import problem_words
-from singleindex.analysis.ranking import rankings
-from singleindex.analysis.series import Tables
+from singleindex.analysis import paper
+from singleindex.analysis.headers import SLOPE_TOTAL
+from singleindex.analysis.names import learner_label, place_words, problem_words, sampler_words
+from singleindex.analysis.series import Series, Tables, contests, sweep_series
+from singleindex.analysis.slopes import (
+    BATCH,
+    FOLLOWS_WITHIN,
+    TOTAL,
+    fitted_slope,
+    over_theory,
+    top_range,
+    with_bounds,
+)
+from singleindex.analysis.verdicts import WITHIN
+from singleindex.methods.learner import SAMPLERS
 
 LEADING = ("paper_contours", "dense_rates", "sparse_rates", "ladder", "replicas")
 """The figures that the page shows first, if it is of the paper."""
 
+_HEAD = ["Sweep", "Learner", "Problem", "d"]
 _TERMS = """\
 n\\* is the batch size from which a learner succeeds. A series is one learner on one problem at
 growing sizes. "Told" is what the learner knew beside its samples: the link (and so s\\*), s\\*
@@ -38,22 +50,22 @@ def is_of_paper(tables: Tables) -> bool:
 
 
 def page(tables: Tables, captions: Mapping[str, str]) -> str:
-    """`results/summary.md`, in Markdown."""
-    leading = LEADING if is_of_paper(tables) else captions
-    first = {name: captions[name] for name in leading if name in captions}
-    statements, figures = [*_statements(tables)], [*_figures("Figures", first)]
-    if is_of_paper(tables):
-        opening = [*statements, *figures, *paper_page.sections(tables), *_claims(tables)]
-        opening += _rankings(tables)
+    """Write `results/summary.md`, in Markdown."""
+    of_paper = is_of_paper(tables)
+    first = {
+        name: captions[name] for name in (LEADING if of_paper else captions) if name in captions
+    }
+    shared = [*_figures("Figures", first), *paper_sections(tables), *_claims(tables)]
+    if of_paper:
+        opening = [*_statements(tables), *shared, *_rankings(tables)]
     else:
-        opening = [*cells_page.sweep_sections(tables), *_rankings(tables), *figures]
-        opening += [*paper_page.sections(tables), *_claims(tables)]
+        opening = [*_sweeps(tables), *_rankings(tables), *shared]
     sections = [
         "# Results\n\nWritten by the workflow, from the tables beside this page.\n",
         _TERMS,
         *opening,
         *_anchors(tables),
-        *cells_page.sections(tables),
+        *cell_sections(tables),
         *_comparisons(tables),
         *_figures("Supplement", {name: captions[name] for name in captions if name not in first}),
     ]
@@ -61,7 +73,7 @@ def page(tables: Tables, captions: Mapping[str, str]) -> str:
 
 
 def statement_table(statements: pd.DataFrame) -> str:
-    """As the README has it too."""
+    """The README has the same table."""
     rows = (
         [row.statement, row.says, row.basis, row.verdict, row.claims]
         for row in statements.itertuples()
@@ -71,11 +83,8 @@ def statement_table(statements: pd.DataFrame) -> str:
 
 def _statements(tables: Tables) -> Iterator[str]:
     if len(tables["statements"]):
-        yield from [
-            "## The paper's statements\n",
-            _STATEMENTS,
-            statement_table(tables["statements"]),
-        ]
+        yield from ["## The paper's statements\n", _STATEMENTS]
+        yield statement_table(tables["statements"])
 
 
 def _claims(tables: Tables) -> Iterator[str]:
@@ -144,3 +153,164 @@ def _ranked(row: pd.Series) -> list[str]:
         number(row.total_samples, row.total_low, row.total_high),
         number(row.slope_total, row.slope_total_low, row.slope_total_high),
     ]
+
+
+def paper_sections(tables: Tables) -> Iterator[str]:
+    for place, series in enumerate(paper.grids(tables)):
+        settings = escaped(", ".join(paper.differences(series)) or "the published settings")
+        size = f"{len(series.cells)} d by {series['listed_sizes']} n, {series['runs']} runs"
+        about = f"With {settings}: {size}, {sampler_words(series)}."
+        if series.lost:
+            about += f" It gets no verdict, as {series.lost}."
+        if not place:
+            yield "## The paper's Table 1\n"
+            about += (
+                " Each line is ln n = slope · ln d + intercept, fitted to a contour of accuracy. It"
+                f" is reproduced if our n stays within {paper.RATIO_TOLERANCE} times of the paper's"
+                f" line, and our slope within {paper.SLOPE_TOLERANCE} of the paper's."
+            )
+        yield f"{about}\n"
+        rows = map(_line_row, paper.lines(tables, series).itertuples())
+        head = ["Accuracy", "Level", "Our slope (95%)", "Paper's", "Our intercept", "Paper's"]
+        yield table([*head, "Our n / the paper's line", "Verdict"], rows)
+    if far := paper.beyond(tables):
+        yield "## Beyond the paper's grid\n"
+        head = ["Settings", "Sampler", "d", "Slope of n* (95%)", "Predicted slope at d = 10⁹"]
+        yield table(head, (_far_row(tables, series) for series in far))
+
+
+def _line_row(line: pd.Series) -> list[str]:
+    fitted = pd.notna(line.slope)
+    return [
+        line.metric,
+        f"{line.level:g}",
+        number(line.slope, line.slope_low, line.slope_high),
+        f"{line.paper_slope:.2f}",
+        f"{line.intercept:.2f}" if fitted else "none",
+        f"{line.paper_intercept:.2f}",
+        f"{line.ratio_min:.2f} to {line.ratio_max:.2f}" if fitted else "none",
+        line.verdict,
+    ]
+
+
+def _far_row(tables: Tables, series: Series) -> list[str]:
+    largest, far = top_range(series.cells, "d"), series.theory(tables)["far_slope"].dropna()
+    return [
+        ", ".join(paper.differences(series)) or "as published",
+        sampler_words(series),
+        f"{largest['d'].min()} to {largest['d'].max()}",
+        number(*fitted_slope(largest, "d")),
+        f"{far.iloc[0]:.2f}" if len(far) else "none",
+    ]
+
+
+def misses(cells: pd.DataFrame) -> pd.DataFrame:
+    """Find the cells whose n*, or else whose bound, is over 1.5 times from the prediction."""
+    ratios = over_theory(cells)
+    value, low, high = (with_bounds(ratios)[name] for name in BATCH)
+    bound = ratios["n_star"].isna()
+    over, under = low.where(bound, value), high.where(bound, value)
+    return ratios[(over > FOLLOWS_WITHIN) | (under < 1 / FOLLOWS_WITHIN)]
+
+
+def cell_sections(tables: Tables) -> Iterator[str]:
+    cells = tables["thresholds"].drop_duplicates("cell")
+    off, compared = misses(cells), len(over_theory(cells))
+    if compared:
+        yield "## Cells that miss the theory\n"
+        yield (
+            f"Of {compared} cells with a prediction, {len(off)} are more than {FOLLOWS_WITHIN} "
+            "times from it. A sparse cell is compared at its first step.\n"
+        )
+    if len(off):
+        rows = ([*_named(row), number(*row[list(BATCH)])] for _, row in off.iterrows())
+        yield table([*_HEAD, "Measured / predicted n* (95%)"], rows)
+    # A grid of listed sizes need not enclose its threshold.
+    lost = cells["status"].isin(["failed", "skipped", "out_of_time"])
+    blank = cells[cells["n_star"].isna() & (cells["search"] | lost)]
+    if len(blank):
+        yield "## Cells with no n\\*\n"
+        yield (
+            "A cell is skipped if `max_cell_seconds` leaves it out, and out of time if it met that "
+            "cap. A series with a failed or a skipped cell gets no verdict.\n"
+        )
+        rows = (
+            [*_named(row), row["status"].replace("_", " "), number(*row[list(TOTAL)])]
+            for _, row in blank.iterrows()
+        )
+        yield table([*_HEAD, "Status", "Total samples"], rows)
+
+
+def _sweeps(tables: Tables) -> Iterator[str]:
+    """List every cell of each sweep, and the slope of every series."""
+    for sweep, cells in tables["thresholds"].groupby("sweep", sort=False):
+        yield f"## Sweep {escaped(str(sweep))}\n"
+        rows = (
+            [
+                *_named(cell)[1:],
+                *(cell["told"], number(*cell[list(BATCH)]), number(*cell[list(TOTAL)])),
+                "; ".join(filter(None, [cell["tuned"], cell["note"]])),
+            ]
+            for _, cell in cells.iterrows()
+        )
+        yield table([*_HEAD[1:], "Told", "n* (95%)", "Total samples (95%)", "Note"], rows)
+        if own := sweep_series(tables, [sweep]):
+            head = ["Learner", "Problem", "Along", "Slope of n* (95%)", "Of total samples (95%)"]
+            yield table(head, map(_slopes, own))
+
+
+def _slopes(series: Series) -> list[str]:
+    slopes = (number(*fitted_slope(series.cells, series.axis, own)) for own in (BATCH, TOTAL))
+    return [learner_label(series.first), place_words(series), series.axis, *slopes]
+
+
+def _named(cell: pd.Series) -> list[str]:
+    return [cell["sweep"], learner_label(cell), problem_words(cell), str(cell["d"])]
+
+
+def rankings(tables: Tables) -> Iterator[pd.DataFrame]:
+    """Rank each contest's cells, with `learner` in words and the slope of total samples in d."""
+    cells, members = tables["thresholds"], tables["series"]
+    slopes = (
+        tables["slopes"].query("axis == 'd'").sort_values("points", ascending=False, kind="stable")
+    )
+    slopes = slopes[["sweep", "series", *SLOPE_TOTAL]].merge(members, on=["sweep", "series"])
+    slopes = slopes.drop_duplicates("cell")[["cell", *SLOPE_TOTAL]]
+    sampled = [SAMPLERS[name].real for name in cells["sampler"]]
+    for rows in contests(cells[sampled]):
+        rows = rows.assign(learner=[learner_label(row) for _, row in rows.iterrows()])
+        rows = rows.sort_values(["runs"], ascending=False, kind="stable").drop_duplicates("learner")
+        yield rows.merge(slopes, how="left", on="cell").sort_values(["total_samples", "total_low"])
+
+
+def number(value: float, low: float, high: float) -> str:
+    """Write a value with its interval or, if there is no value, its bound.
+
+    >>> number(1.5, 1.25, 2), number(math.nan, 1200, math.inf), number(math.nan, math.nan, 1)
+    ('1.50 (1.25 to 2.00)', 'over 1,200', 'under 1.00')
+    """
+    if pd.isna(value):
+        ends = [(word, end) for word, end in [("over", low), ("under", high)] if math.isfinite(end)]
+        return next((f"{word} {end:{_layout(end)}}" for word, end in ends if end), "none")
+    if pd.isna(low) or low == high:
+        return f"{value:.3g}"
+    layout = _layout(value)
+    return f"{value:{layout}} ({low:{layout}} to {high:{layout}})"
+
+
+def _layout(value: float) -> str:
+    return ".2f" if value < 10 else ",.0f"
+
+
+def escaped(text: str) -> str:
+    """Keep text as text in Markdown, whoever wrote it.
+
+    >>> print(escaped("s* | <b>_x_</b> [a](b)"))
+    s\\* \\| \\<b\\>\\_x\\_\\</b\\> \\[a\\](b)
+    """
+    return re.sub(r"[\\`*_<>\[\]|&$~]", r"\\\g<0>", text)
+
+
+def table(head: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    lines = [head, ["---"] * len(head), *rows]
+    return "".join(f"| {' | '.join(map(escaped, line))} |\n" for line in lines)

@@ -12,8 +12,9 @@ import numpy as np
 import pandas as pd
 
 from singleindex import methods
+from singleindex.analysis.evidence import has_theorems_gamma
 from singleindex.analysis.headers import CONTOUR_COLUMNS
-from singleindex.analysis.quantities import has_theorems_gamma
+from singleindex.analysis.names import formula_words
 from singleindex.analysis.series import Series, Tables, sweep_series
 from singleindex.analysis.slopes import fitted_slope
 from singleindex.experiments.contour import contour
@@ -54,7 +55,7 @@ def in_experiment(cells: pd.DataFrame) -> pd.Series:
 
 
 def on_grid(cells: pd.DataFrame) -> pd.Series:
-    """Those of them that train listed sizes alone, and have the neurons for both metrics."""
+    """Which cells of the experiment train only listed sizes, with the neurons for both metrics."""
     return in_experiment(cells) & cells["search"].eq(False) & cells["neurons"].ge(8)
 
 
@@ -77,18 +78,19 @@ def beyond(tables: Tables) -> list[Series]:
 
 
 def differences(series: Series) -> list[str]:
-    """In words, where its settings are not Appendix A's. That states no γ: we take d^(−1/4)."""
+    """Say where its settings differ from Appendix A's. That states no γ, so we take d^(−1/4)."""
     cells = series.cells
     said = [
-        f"{key} = {series.rules.get(key, series[key])}".replace("<NA>", "∞")
+        f"{key} = {'∞' if pd.isna(series[key]) else series.rules.get(key, series[key])}"
         for key, value in _PUBLISHED.items()
         if not np.allclose(cells[key].astype(float), value, rtol=1e-3)
+        and (key != "replicas" or series["perturb"])
     ]
     usual = [rates.papers_gamma(d, None) for d in cells["d"]]
     if not series["perturb"]:
-        said = [*(words for words in said if "replicas" not in words), "no perturbation"]
+        said.append("no perturbation")
     elif not np.allclose(cells["gamma"], usual):
-        said.append(f"γ = {series.rules['gamma']}".replace("**", "^"))
+        said.append(f"γ = {formula_words(series.rules['gamma'])}")
     others = [key for key in series.rules if key in ("degree", "batches")]
     said += [f"{key} = {series.rules[key]}" for key in others]
     return said + ["sign reversed"] * bool(series["flip_sign"])

@@ -17,6 +17,9 @@ BATCH = ("n_star", "n_low", "n_high")
 TOTAL = ("total_samples", "total_low", "total_high")
 FIRST_STEP = ("n_first", "n_first_low", "n_first_high")
 
+FOLLOWS_WITHIN = 1.5
+"""A cell follows the theory if its n* is within this many times of the prediction."""
+
 MIN_SIZES, MIN_SPAN = 3, {"d": 10, "k": 4}
 """A range has at least this many sizes, the largest this many times the smallest."""
 
@@ -83,12 +86,12 @@ def top_range(cells: pd.DataFrame, axis: str) -> pd.DataFrame:
 
 
 def range_below(cells: pd.DataFrame, axis: str) -> pd.DataFrame:
-    """The same, among the sizes up to the top range's smallest."""
+    """Choose a range in the same way, among the sizes up to the top range's smallest."""
     return top_range(cells.head(len(cells) - len(top_range(cells, axis)) + 1), axis)
 
 
 def ratio(top: pd.Series, bottom: pd.Series, columns: Sequence[str] = TOTAL) -> Interval:
-    """Of two cells' measurements."""
+    """Divide one cell's measurement by another's."""
     if top["cell"] == bottom["cell"]:
         return 1.0, 1.0, 1.0
     estimates = [cell[list(columns)] for cell in (top, bottom)]
@@ -101,3 +104,14 @@ def growth_of_replicas(cells: pd.DataFrame) -> float:
     if cells["replicas"].isna().any() or cells["d"].nunique() < 2:
         return 0
     return round(float(slope(cells["d"].tolist(), np.log(cells["replicas"].to_numpy(float)))), 2)
+
+
+def over_theory(cells: pd.DataFrame) -> pd.DataFrame:
+    """Divide n* by its prediction, where there is one. A sparse cell's is of the first step."""
+    sparse = cells["prior"] != ""
+    theory = cells["n_first_theory"].where(sparse, cells["n_theory"])
+    ratios = {
+        name: cells[first].where(sparse, cells[name]) / theory
+        for name, first in zip(BATCH, FIRST_STEP, strict=True)
+    }
+    return cells.assign(**ratios, n_theory=theory).dropna(subset=list(BATCH), how="all")

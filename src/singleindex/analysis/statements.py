@@ -1,16 +1,23 @@
 """The paper's statements, by its numbers (ICLR 2025), and the claims that test each.
 
-This is data. A claim picks series by the facts of `evidence.py`, takes a number of `quantities.py`
-from each, and names a rule of `verdicts.py`. The limits that are plain numbers are ours.
+This is data. A claim picks series by their facts and takes a number from each (`evidence.py`),
+and names a rule of `verdicts.py`. The limits that are plain numbers are ours.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from singleindex.analysis import quantities
-from singleindex.analysis.evidence import FIRST, LAST, LISTED, Facts
+from singleindex.analysis import evidence
+from singleindex.analysis.evidence import (
+    FIRST,
+    LAST,
+    LISTED,
+    Facts,
+    Quantity,
+    growth,
+    growth_without_logarithms,
+)
 from singleindex.analysis.names import PAPER
-from singleindex.analysis.quantities import Quantity, growth, growth_without_logarithms
 from singleindex.analysis.series import Series
 from singleindex.analysis.slopes import growth_of_replicas
 from singleindex.analysis.verdicts import AT_LEAST, AT_MOST, LOWER_BOUND, RATE
@@ -67,7 +74,7 @@ EXPONENTS, TABLE_1, TABLE_1_GAMMA = "Example 2.2", "Table 1", "Table 1, the theo
 """These have claims that no series of n* tests, too: see `claims.py`."""
 
 TWO_RATES = ("Theorem 4.2", "Theorem 5.1, flat prior", "Theorem 5.1, its prior")
-"""Those that the figures `dense_rates` and `sparse_rates` show."""
+"""The figures `dense_rates` and `sparse_rates` show these statements."""
 
 STATEMENTS = {
     TABLE_1: Statement("The experiment's six contours lie on the published lines", []),
@@ -94,20 +101,20 @@ STATEMENTS = {
     "Theorem 4.2, its other terms": Statement(
         "In O(log d) steps Ω(M) neurons align, ever more closely, with its L and any η > 2",
         [
-            Claim("Their smallest share over d", _RUNS, 0.25, quantities.smallest_share, AT_LEAST),
-            Claim("The slope of their error in d", _RUNS, -1 / 8, quantities.error_growth, AT_MOST),
+            Claim("Their smallest share over d", _RUNS, 0.25, evidence.smallest_share, AT_LEAST),
+            Claim("The slope of their error in d", _RUNS, -1 / 8, evidence.error_growth, AT_MOST),
             Claim(
                 "Samples at L = d^((s*+1)/2) over those at L = ∞",
                 {**_TOLD, "axis": "replicas", "real": True},
                 2,
-                quantities.papers_replicas_over_endless,
+                evidence.papers_replicas_over_endless,
                 AT_MOST,
             ),
             Claim(
                 "The most samples over the fewest, among η > 2",
                 {**_TOLD, "axis": "eta", "real": True},
                 2,
-                quantities.worst_eta_over_best,
+                evidence.worst_eta_over_best,
                 AT_MOST,
             ),
         ],
@@ -140,7 +147,7 @@ STATEMENTS = {
                 "n over k ln(ed/k) does not grow with k",
                 {**_SPARSE, "s": 1, "d_grows": True, "past_root_d": True},
                 0,
-                quantities.growth_over_information,
+                evidence.growth_over_information,
             )
         ],
     ),

@@ -1,21 +1,25 @@
-"""The CSV tables in `results/`. See docs/formats.md."""
+"""The CSV tables in `results/`, and how those of earlier formats open. See docs/formats.md."""
 
+import ast
 import io
 import json
+import math
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from singleindex.analysis import older_formats
-from singleindex.analysis.membership import VARIANT, series_table
+from singleindex import methods
+from singleindex.analysis import headers
+from singleindex.analysis.series import SERIES_COLUMNS, identifier, series_table
 from singleindex.errors import InputError
 from singleindex.experiments.atomic_writes import write_text
-from singleindex.experiments.cell import Cell
+from singleindex.experiments.cell import OMITTED, Cell
 from singleindex.experiments.entry import Entry
-from singleindex.experiments.settings import OPTION
-from singleindex.methods.oracle_kinds import EXPONENT, LINK, NEITHER
+from singleindex.experiments.settings import METHOD_COLUMNS, OPTION, PROBLEM_COLUMNS
+from singleindex.methods.oracle_kinds import EXPONENT, KINDS, LINK, NEITHER
 
 _TEXT = (
     *("sweep", "link", "method", "options", "oracle", "prior", "told", "variant", "rules"),
@@ -26,6 +30,13 @@ _TEXT = (
 _WHOLE = (
     *("d", "k", "n", "replicas", "degree", "information", "information_exponent"),
     *("fit_min", "fit_max", "search_samples", "tuning_samples", "budget"),
+)
+
+_TABLES = (
+    *("thresholds", "series", "slopes", "curves", "fixed_n", "trajectories", "contours", "timings"),
+    *("message_passing", "theory", "predictions", "snr", "anchors", "claims", "rates"),
+    *("statements", "statements_second_seed", "comparisons"),
+    *("paper_table", "paper_variants", "paper_checks"),
 )
 
 _MOST_TOLD = (LINK, EXPONENT, NEITHER, "")
@@ -54,6 +65,8 @@ def _csv(table: pd.DataFrame) -> str:
     table = _typed(table)
     for name in _text_columns(table):
         table[name] = table[name].str.replace(_NEEDS_APOSTROPHE, "'", regex=True)
+    for name in table.filter(regex=f"^{OPTION}").select_dtypes("float"):  # a setting is exact
+        table[name] = table[name].map("{:.15g}".format, na_action="ignore")
     return table.to_csv(index=False, float_format="%.6g", lineterminator="\n")
 
 
@@ -77,7 +90,7 @@ def write_table(path: Path, table: pd.DataFrame) -> None:
 
 
 def read_table(path: Path) -> pd.DataFrame:
-    """A table as it was before `write_table`."""
+    """Read a table back as it was before `write_table`."""
     if not path.is_file():
         raise InputError(f"there is no table at {path}; run the workflow to make it")
     try:
@@ -87,43 +100,49 @@ def read_table(path: Path) -> pd.DataFrame:
 
 
 def as_stored(table: pd.DataFrame) -> pd.DataFrame:
-    """The table as it would read back from a file: the same types, and the same rounding."""
+    """Give a table the types and the rounding that it would have if read back from a file."""
     return _parse(io.StringIO(_csv(table)))
 
 
 class Folder(Mapping[str, pd.DataFrame]):
-    """The tables in a folder, by name, each read once. Earlier formats are brought up to date."""
+    """It holds our tables in a folder by name, and ignores any other file.
+
+    Each is read once, and is brought up to date if it is of an earlier format.
+    """
 
     def __init__(self, path: Path) -> None:
         self._path, self._tables = path, dict[str, pd.DataFrame]()
 
     def __getitem__(self, name: str) -> pd.DataFrame:
         if name not in self._tables:
-            path = self._path / f"{name}.csv"
-            newer_than, make = older_formats.ADDED.get(name, ("", None))
-            if make and not path.exists() and self._lacks(newer_than):
-                table = make(self["thresholds"])
+            if self._predates(name):
+                columns = _LATER_TABLES[name][1]
+                empty = pd.DataFrame(columns=columns, dtype=float)
+                table = _format_1_series(self["thresholds"]) if name == "series" else empty
             else:
-                table = older_formats.upgrade(name, read_table(path))
+                table = _upgraded(name, read_table(self._path / f"{name}.csv"))
             self._tables[name] = _typed(table)
         return self._tables[name]
 
-    def _lacks(self, column: str) -> bool:
-        """Each format added a column to the thresholds."""
-        return column not in read_table(self._path / "thresholds.csv")
+    def _predates(self, name: str) -> bool:
+        """Whether the folder was written by a release that did not have this table yet."""
+        if name not in _LATER_TABLES or (self._path / f"{name}.csv").exists():
+            return False
+        return _LATER_TABLES[name][0] not in read_table(self._path / "thresholds.csv")
 
     def __contains__(self, name: object) -> bool:
-        return name in set(self)
+        stored = name in _TABLES and (self._path / f"{name}.csv").is_file()
+        return stored or self._predates(str(name))
 
     def __iter__(self) -> Iterator[str]:
-        return (path.stem for path in sorted(self._path.glob("*.csv")))
+        return (name for name in _TABLES if name in self)
 
     def __len__(self) -> int:
-        return len(list(iter(self)))
+        return sum(1 for _ in self)
 
 
 def planned_tables(entries: Sequence[Entry]) -> dict[str, pd.DataFrame]:
-    """What is known before training: `series.csv`, and the settings in `thresholds.csv`."""
+    """Make what is known before training: `series.csv`, and the settings in `thresholds.csv`."""
     series, variants = series_table(entries)
     return {"thresholds": settings_table(entries, variants, {}), "series": series}
 
@@ -137,7 +156,7 @@ def settings_table(
         row = as_run.get(name) or settings_row(entry.cell)
         told = min(entry.told or row["told"], row["told"], key=_MOST_TOLD.index)
         rows.append({"sweep": sweep, **row, "told": told, "label": entry.label, "cell": name})
-    cells = pd.DataFrame(rows).merge(variants[VARIANT], how="left", on=["sweep", "cell"])
+    cells = pd.DataFrame(rows).merge(variants, how="left", on=["sweep", "cell"])
     return _typed(cells).astype({"eta": float, "gamma": float})
 
 
@@ -151,3 +170,93 @@ def settings_row(cell: Cell) -> dict[str, Any]:
         | {"information_exponent": cell.task.spectrum.information}
         | cell.method.columns(cell.learner)
     )
+
+
+# Earlier formats
+
+_NAMING = ["link", "s", "oracle", "perturb", "prior"]
+_ABLATED = ["gamma", "replicas", "eta", "degree"]
+_OTHERS = ["d", "k", "noise", "neurons", "steps", "flip_sign", "success_level", "success_fraction"]
+
+_DEFAULTS = {key: value for key, value in OMITTED.items() if value is not None}
+_NAMED = {key: _DEFAULTS[key] for key in PROBLEM_COLUMNS if key in _DEFAULTS} | {"label": ""}
+_LATER_COLUMNS: dict[str, Mapping[str, object]] = {
+    "thresholds": (_DEFAULTS | _NAMED | {"diverged_runs": 0, "polynomial_time": True})
+    | dict.fromkeys(["limit_theory", "weak_theory", "second_layer_samples"], math.nan)
+    | {"tuned": "", "tuning_samples": 0, "doubt": "", "note": "", "listed_sizes": 0},
+    "claims": {"rule": ""} | dict.fromkeys(headers.ALL_SIZES, math.nan),
+    "slopes": _NAMED | {"series": ""} | dict.fromkeys(headers.SLOPE_TOTAL, math.nan),
+    "curves": dict.fromkeys(headers.CURVE_COLUMNS, math.nan),
+    "trajectories": {"quantity": "alignment"},
+    "message_passing": {"directions": 1},
+}
+_LATER_TABLES = {
+    "series": ("method", SERIES_COLUMNS),
+    "theory": ("method", headers.THEORY_COLUMNS),
+    "timings": ("score", headers.TIMING_COLUMNS),
+    "contours": ("score", headers.CONTOUR_COLUMNS),
+    "message_passing": ("score", headers.PASSING_COLUMNS),
+}
+"""Each has a column that `thresholds.csv` gained in the same format, and its own columns."""
+
+
+def _upgraded(name: str, table: pd.DataFrame) -> pd.DataFrame:
+    """Give a table of any format today's columns."""
+    table, later = _from_format_1(name, table), _LATER_COLUMNS.get(name, {})
+    table = table.assign(**{column: later[column] for column in later if column not in table})
+    if name == "thresholds" and "rules" not in table:
+        table["rules"] = list(map(_rules_in, table["variant"], table["options"]))
+    return table
+
+
+def _rules_in(variant: str, options: str) -> str:
+    """Before format 5 a cell's rules were kept only in words, so those are parsed."""
+    rules: dict[str, Any] = {}
+    for name, text in re.findall(r"(\w+)=(.*?)(?:, (?=\w+=)|$)", variant):
+        key = OPTION + name if name in json.loads(options or "{}") else name
+        try:
+            rules[key] = math.inf if text == "inf" else ast.literal_eval(text)
+        except (ValueError, SyntaxError):  # a word or a formula
+            rules[key] = text
+    if "tune" in rules:
+        tuned = re.findall(r"(?:^|; )(\w+): ", rules["tune"])
+        rules["tune"] = [name if name in METHOD_COLUMNS else OPTION + name for name in tuned]
+    return json.dumps(rules)
+
+
+def _from_format_1(name: str, table: pd.DataFrame) -> pd.DataFrame:
+    if name not in ("thresholds", "slopes") or "method" in table:
+        return table
+    baseline = table["oracle"].isin(methods.names())
+    told = table["oracle"].map({name: kind.told for name, kind in KINDS.items()})
+    table = table.assign(
+        method=table["oracle"].where(baseline, methods.DEFAULT),
+        told=told.where(~baseline, LINK),
+        information=pd.NA,
+    )
+    return table.assign(options="", n_first_theory=math.nan) if name == "thresholds" else table
+
+
+def _format_1_series(cells: pd.DataFrame) -> pd.DataFrame:
+    """Format 1 kept no rules, so cells are grouped as it grouped them."""
+    tied, label = cells["d_rule"] != "", [*_NAMING, "variant"]
+    groupings = [
+        ("d", cells[~tied], [*label, "k"]),
+        ("k", cells[tied], [*label, "d_rule"]),
+        ("k", cells[~tied], [*label, "d"]),
+        *((axis, cells, [*_NAMING, *_OTHERS, *sorted({*_ABLATED} - {axis})]) for axis in _ABLATED),
+    ]
+    parts = [pd.DataFrame(columns=SERIES_COLUMNS)]
+    for axis, rows, fixed in groupings:
+        for (_, *place), group in rows.groupby(["sweep", *fixed], dropna=False, sort=False):
+            if group[axis].nunique(dropna=False) > 1:
+                name, sizes = identifier(axis, place), axis not in _ABLATED
+                group = group.assign(
+                    series=name,
+                    first_series=name if sizes and group["prior"].iloc[0] else "",
+                    axis=axis,
+                    variant=group["variant"].iloc[0] if sizes else "",
+                    rules=group["rules"].iloc[0] if sizes else "{}",
+                )
+                parts.append(group[SERIES_COLUMNS])
+    return pd.concat(parts, ignore_index=True)

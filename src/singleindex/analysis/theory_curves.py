@@ -8,17 +8,16 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from singleindex.analysis.anchors import learner_key
 from singleindex.analysis.headers import PREDICTION_COLUMNS, THEORY_COLUMNS
-from singleindex.analysis.membership import NAMING
-from singleindex.analysis.series import Series, all_series, first_step_series
+from singleindex.analysis.names import learner_key
+from singleindex.analysis.series import NAMING, Series, all_series, first_step_series
 from singleindex.analysis.tables import planned_tables
 from singleindex.errors import InputError
 from singleindex.experiments import predictions
 from singleindex.experiments.cell import Cell
 from singleindex.experiments.entry import Entry
 from singleindex.methods import oracle_kinds
-from singleindex.methods.learner import COUNTED
+from singleindex.methods.learner import SAMPLERS
 from singleindex.theory import first_step
 
 # The far slope is read between the last two: around d = 10⁹, and up to k = 4096.
@@ -34,13 +33,10 @@ def theory_tables(entries: Sequence[Entry]) -> dict[str, pd.DataFrame]:
     dense = [series for series in all_series(planned, "d") if not series.sparse]
     curves, wedges = [], []
     every = dense + first_step_series(planned)
-    counted = {learner_key(series) for series in every if series["sampler"] == COUNTED}
+    counted = {learner_key(series) for series in every if SAMPLERS[series["sampler"]].counts}
     for series in every:
-        if (
-            len(series.cells) == 2
-            and learner_key(series) in counted
-            and series["sampler"] != COUNTED
-        ):
+        anchors = len(series.cells) == 2 and not SAMPLERS[series["sampler"]].counts
+        if anchors and learner_key(series) in counted:
             continue  # it only anchors a series that has this curve
         curve = _curve(series, _entry_of(series, entries))
         curves += curve.to_dict("records")
@@ -60,7 +56,7 @@ def _entry_of(series: Series, entries: Sequence[Entry]) -> Entry:
     entry = next(e for e in entries if (e.sweep, e.cell.name) == (row["sweep"], row["cell"]))
     naming = {key: value for key, value in entry.given.items() if key in NAMING}
     fixed = {"d": series.d_rule or entry.cell.task.d, "perturb": entry.cell.learner.perturb}
-    rules = {key: rule for key, rule in series.rules.items() if key != "sampler"}
+    rules = {key: rule for key, rule in series.rules.items() if key not in ("sampler", "tune")}
     return replace(entry, given={**naming, **rules, **fixed})
 
 
@@ -87,7 +83,7 @@ def _curve(series: Series, entry: Entry) -> pd.DataFrame:
 
 
 def _row(entry: Entry, axis: str, size: int) -> dict[str, float | None] | None:
-    """None at a size where the settings are impossible, or outside the theory."""
+    """It is None at a size where the settings are impossible, or outside the theory."""
     try:
         with warnings.catch_warnings(action="ignore"):
             cell = entry.at(**{axis: size})

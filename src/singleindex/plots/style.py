@@ -5,9 +5,9 @@ Where a panel compares exponents, a colour is an s*; where it compares learners,
 
 import colorsys
 import itertools
-from collections.abc import Hashable, Iterator, Mapping
-from dataclasses import dataclass
-from typing import Any, TypeVar
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
 
 from singleindex import methods
 from singleindex.analysis.series import Series
@@ -35,14 +35,6 @@ RC: dict[str, Any] = {
     "ytick.major.width": 0.6,
     "xtick.major.pad": 2.5,
     "ytick.major.pad": 2.5,
-    "legend.fontsize": SMALL,
-    "legend.frameon": False,
-    "legend.borderpad": 0,
-    "legend.borderaxespad": 0,
-    "legend.columnspacing": 1.4,
-    "legend.handlelength": 1.8,
-    "legend.handletextpad": 0.5,
-    "legend.labelspacing": 0.35,
     "lines.linewidth": 1.0,
     "lines.markersize": 3.8,
     "lines.markeredgewidth": 0.8,
@@ -53,7 +45,12 @@ RC: dict[str, Any] = {
 
 DASHES: list[Any] = ["-", (0, (4, 1.5)), (0, (1, 1.3)), (0, (4, 1.2, 1, 1.2))]
 JOINED: dict[str, Any] = {"linestyle": (0, (1, 1.3))}
-REFERENCE: dict[str, Any] = {"linestyle": (0, (5, 2.5)), "linewidth": 0.6, "color": GREY}
+REFERENCE: dict[str, Any] = {
+    "linestyle": (0, (5, 2.5)),
+    "linewidth": 0.6,
+    "color": GREY,
+    "zorder": 1,
+}
 FLOOR: dict[str, Any] = {"linewidth": 2.2, "color": "#BBBBBB", "zorder": 1}
 
 
@@ -66,7 +63,7 @@ class Look:
 
     @property
     def keywords(self) -> dict[str, Any]:
-        """Of its markers."""
+        """The keywords that draw its markers."""
         face = self.colour if self.filled else "white"
         sized = {"markersize": self.size} if self.size else {}
         return {
@@ -88,31 +85,39 @@ _MARKERS = "osD^vP<X>"
 _EXPONENTS = [Look(*pair) for pair in zip(_OKABE_ITO, _MARKERS, strict=False)]
 _LEARNERS = [Look(*pair) for pair in zip(_MUTED, _MARKERS, strict=True)]
 
-Key = TypeVar("Key", bound=Hashable)
-
 
 def exponent_look(s: int) -> Look:
     return _EXPONENTS[(s - 1) % len(_EXPONENTS)]
 
 
-def learner_look(series: Series) -> Look | None:
-    """The look that one of the network's built-in oracles has in every figure."""
+def _learner_look(series: Series) -> Look | None:
+    """Return the look that each of the network's built-in oracles has in every figure."""
     if series["method"] != methods.DEFAULT or series["oracle"] not in KINDS:
         return None
     place = 2 * list(KINDS).index(series["oracle"]) + (not series["perturb"])
     return _LEARNERS[place] if place < len(_LEARNERS) else None
 
 
-def distinct(wishes: Mapping[Key, Look | None]) -> dict[Key, Look]:
-    """A colour of its own for each key: the look that it wishes for, if it is the first to."""
-    first = {look: key for key, look in reversed(list(wishes.items())) if look}
-    granted = {key: look for look, key in first.items()}
-    spare = (look for look in _all_looks() if look not in first)
-    return {key: granted.get(key) or next(spare) for key in wishes}
+def looks_of(labelled: Mapping[str, Series], by_exponent: bool = False) -> dict[str, Look]:
+    """Give each label a look of its own: that of its s* or its oracle, if it is the first to ask.
+
+    Labels that share an s* keep its colour, and differ in their markers.
+    """
+    wishes = {
+        label: exponent_look(series["s"]) if by_exponent else _learner_look(series)
+        for label, series in labelled.items()
+    }
+    spare = (look for look in _all_looks() if look not in wishes.values())
+    markers, looks = itertools.cycle("*hpd"), dict[str, Look]()
+    for label, wish in wishes.items():
+        if wish in looks.values():
+            wish = replace(wish, marker=next(markers)) if wish and by_exponent else None
+        looks[label] = wish or next(spare)
+    return looks
 
 
 def _all_looks() -> Iterator[Look]:
-    """Past the palette, hues a golden angle apart, which the markers help to tell apart."""
+    """After the palette come hues that are a golden angle apart."""
     yield from (_LEARNERS[place] for place in (0, 3, 7, 2, 8, 1, 4, 6, 5))
     for place in itertools.count():
         rgb = colorsys.hls_to_rgb(place * 0.618034 % 1, (0.3, 0.45, 0.6)[place % 3], 0.7)

@@ -1,0 +1,230 @@
+"""The figures that redraw one of the paper's own, or that check our theory."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from singleindex import methods
+from singleindex.analysis import paper
+from singleindex.analysis.evidence import over_information
+from singleindex.analysis.headers import CONTOUR_COLUMNS
+from singleindex.analysis.names import REAL, basis, sampler_words
+from singleindex.analysis.series import SIMULATION, Series, rules_of
+from singleindex.analysis.slopes import BATCH, FOLLOWS_WITHIN, TOTAL, over_theory
+from singleindex.experiments.settings import DENSE_PROBLEM
+from singleindex.methods import oracle_kinds
+from singleindex.methods.interface import Predictable
+from singleindex.methods.learner import FRESH, SAMPLERS
+from singleindex.model import rates
+from singleindex.model.arrays import Array
+from singleindex.plots.data import Data, cell_names, numbers
+from singleindex.plots.sizes import PREDICTED, Line, grouped, lines_of, not_shown
+from singleindex.plots.style import GREY, REFERENCE, Look, exponent_look
+from singleindex.plots.words import axis_words, described, measured_words
+
+if TYPE_CHECKING:
+    from singleindex.plots.canvas import Panel, Sheet
+
+_LEVELS = {0.8: Look("#D55E00", "o"), 0.7: Look("#009E73", "s"), 0.6: Look("#CC79A7", "D")}
+_METRICS = {"average": "average accuracy", "top8": "top-8 accuracy"}
+_ZOOM = {"d": 135, "n": 22_000}  # the largest d and the smallest n of the paper's Figure 3
+_FURTHER = 6  # predictions run to this many times the largest d that was trained
+_LARGEST_SNR_D = 4096
+_PUBLISHED: dict[str, Any] = {"linestyle": (0, (2.5, 1.5)), "linewidth": 0.8}
+_ROOT: dict[str, Any] = {"color": GREY, "linewidth": 0.6, "linestyle": ":"}
+
+
+def draw_contours(sheet: Sheet, data: Data) -> None:
+    """Draw the paper's Figure 3 from our runs, with our fitted lines beside the published ones."""
+    grid = data.grids[0]
+    settings = ", ".join(paper.differences(grid)) or "with the published settings"
+    sheet.heading = (
+        f"Our runs of Appendix A, {settings}\n{grid['runs']} runs, {sampler_words(grid)}"
+    )
+    for (upper, lower), metric in zip(sheet.stacks(2, [1.7, 1.1]), _METRICS, strict=True):
+        _draw_accuracy(upper, data, grid, metric)
+        lower.label(axis_words("d"), "our n / the paper's")
+        lower.axes.set_yscale("linear")
+        lower.band(paper.RATIO_TOLERANCE)
+        for level, look in _LEVELS.items():
+            at = paper.points(data.tables, grid, metric, level)
+            published = paper.published(metric, level, numbers(at["d"]))
+            ratios = at[CONTOUR_COLUMNS[-3:]].div(published, axis="index")
+            look, kind = replace(look, filled=basis(grid) == REAL), measured_words(grid)
+            lower.points(at["d"], ratios, look, f"accuracy {level}", f"our contour: {kind}")
+    sheet.notes.append("Accuracy is the mean of |⟨θ, θ*⟩| over all neurons, or over the best 8.")
+
+
+def _draw_accuracy(panel: Panel, data: Data, grid: Series, metric: str) -> None:
+    """Draw a tile for each (d, n) that was trained, and the lines over them."""
+    axes, curves, mesh = panel.axes, data["curves"], None
+    panel.title = f"{_METRICS[metric]}, as in Figure 3"
+    panel.label(axis_words("d"), "batch size n")
+    columns = _edges(numbers(grid.cells["d"]))
+    for place, name in enumerate(grid.cells["cell"]):
+        if len(curve := curves[curves["cell"] == name].sort_values("n")):
+            corners = columns[place : place + 2], _edges(numbers(curve["n"]))
+            scores = curve[[paper.METRICS[metric]]]
+            mesh = axes.pcolormesh(*corners, scores, vmin=0, vmax=1, cmap="cividis")
+            mesh.set(edgecolor="face", linewidth=0.2)
+    if mesh is None:
+        return panel.say("No cell was trained.")
+    (left, right), (bottom, top) = axes.dataLim.intervalx, axes.dataLim.intervaly
+    if 1.5 * left < _ZOOM["d"] and 1.5 * _ZOOM["n"] < top:
+        right, bottom = min(right, _ZOOM["d"]), max(bottom, _ZOOM["n"])
+    axes.set(xlim=(left, right), ylim=(bottom, top))
+    axes.figure.colorbar(mesh, cax=axes.inset_axes((1.03, 0, 0.04, 1)))
+    d = np.array([left, right])
+    for line in paper.lines(data.tables, grid).query("metric == @metric").itertuples():
+        colour, published = _LEVELS[line.level].colour, paper.published(metric, line.level, d)
+        panel.line(d, published, "the paper's line (Table 1)", colour, **_PUBLISHED)
+        panel.line(d, np.exp(line.intercept) * d**line.slope, "our line, fitted", colour, lw=0.8)
+
+
+def _edges(centres: Array) -> Array:
+    """Return tile edges that are halfway between the centres on a logarithmic axis."""
+    first, last = np.divide(centres[1:], centres[:-1])[[0, -1]] if len(centres) > 1 else (1.5, 1.5)
+    padded = np.concatenate([centres[:1] / first, centres, centres[-1:] * last])
+    return np.sqrt(padded[1:] * padded[:-1])
+
+
+def extended(panel: Panel, lines: Sequence[Line], data: Data) -> None:
+    """This layer draws our predictions and the published line past the sizes that were trained."""
+    sizes = [d for line in lines for d in line.series.cells["d"]]
+    span = np.array([min(sizes), _FURTHER * max(sizes)], float)
+    for line in lines:
+        curve = line.series.theory(data.tables).query("d <= @span[1]")
+        panel.line(curve["d"], curve["n_theory"], PREDICTED, line.look.colour, lw=0.7)
+    if (goal := (lines[0].series["score"], lines[0].series["success_level"])) in paper.TABLE_1:
+        kind = "the paper's line (Table 1), extended"
+        panel.line(span, paper.published(*goal, span), kind, **REFERENCE)
+
+
+def paradigm_cells(data: Data) -> set[str]:
+    twins = (_dense_twin(data, series) for series in data.across if not series.d_rule)
+    return cell_names(data.across) | {name for twin in twins for name in twin["cell"]}
+
+
+def _dense_twin(data: Data, series: Series) -> pd.DataFrame:
+    """Find the same learner with no sparsity, on real samples if it has them."""
+    shared = [*DENSE_PROBLEM, "d", "method", "oracle", "perturb"]
+    twins = series.cells[shared].head(1).merge(data.cells[data.cells["prior"] == ""], on=shared)
+    free = [*SIMULATION, *DENSE_PROBLEM]
+    usual = twins.loc[[not rules_of(cell, free) for _, cell in twins.iterrows()]]
+    real = usual["sampler"].map(lambda name: SAMPLERS[name].real)
+    return usual.assign(real=real).sort_values("real", ascending=False, kind="stable").head(1)
+
+
+def draw_paradigm(sheet: Sheet, data: Data) -> None:
+    """Draw the paper's Figure 1(b): the sparse and the dense learner on both sides of k = √d."""
+    ordered = sorted(data.across, key=lambda series: (bool(series.d_rule), series["s"]))
+    groups = grouped(ordered, lambda series: series.d_rule or (series["s"], series["d"]), 6)
+    sheet.heading, titles, labels = described(groups, "s")
+    panels, every = sheet.panels(len(groups), 1.7), lines_of(groups, labels, by_exponent=True)
+    for panel, title, lines in zip(panels, titles, every, strict=False):
+        if not lines[0].series.d_rule:
+            panel.title = ", ".join(filter(None, [f"s* = {lines[0].series['s']}", title]))
+            _draw_regimes(panel, lines, data)
+            continue
+        panel.title = ": ".join(filter(None, ["Conjecture 5.3", title]))
+        panel.label(axis_words("k"), "n* / (k ln(ed/k))")
+        for line in lines:
+            ratios = over_information(line.series)
+            panel.cells(ratios["k"], ratios, BATCH, line.look, line.label, joined=True)
+    sheet.notes.append(
+        "The bound leaves out constants and logarithms: compare shapes, not heights."
+    )
+    sheet.notes.append(not_shown(data, paradigm_cells(data)))
+
+
+def _draw_regimes(panel: Panel, lines: list[Line], data: Data) -> None:
+    axes, s, scale = panel.axes, lines[0].series["s"], np.log(float(lines[0].series["d"]))
+    panel.label("log k / log d", "log (total samples) / log d")
+    axes.set(xscale="linear", yscale="linear", xlim=(-0.03, 1.03))
+    for line in lines:
+        cells, colour = line.series.cells, line.look.colour
+        powers = cells.assign(**{key: np.log(numbers(cells[key])) / scale for key in ("k", *TOTAL)})
+        panel.cells(powers["k"], powers, TOTAL, line.look, line.label, joined=True)
+        for _, twin in _dense_twin(data, line.series).dropna(subset="total_samples").iterrows():
+            value, *ends = np.log(numbers(twin[list(TOTAL)])) / scale
+            panel.line(
+                [0, 1], [value] * 2, f"dense learner: {measured_words(twin)}", colour, lw=0.8
+            )
+            axes.fill_between(
+                [0, 1], *np.nan_to_num(ends, nan=value), color=colour, alpha=0.2, lw=0
+            )
+    x = np.array([0, 0.5, 1])
+    panel.line(x, np.minimum(s * x, rates.rate(s)), "the bound of Figure 1(b)", **REFERENCE)
+    axes.axvline(0.5, zorder=0, **_ROOT)
+    panel.key("k = √d", **_ROOT)
+
+
+def snr_cells(data: Data) -> set[str]:
+    """The paper's learner on wedges says which ratios to compute. Its cells are not drawn."""
+    wanted = {"link": "wedge", "method": methods.DEFAULT, "oracle": oracle_kinds.DEFAULT}
+    usual = [series for series in data.dense if not series.changed and series.matches(**wanted)]
+    usual.sort(key=lambda series: series.cells["d"].max())
+    return cell_names({(series["s"], series["perturb"]): series for series in usual}.values())
+
+
+def draw_snr(sheet: Sheet, data: Data) -> None:
+    """Draw the one-sample signal-to-noise ratio against d."""
+    sheet.heading = "wedge links, label transform (told the link), at a random start"
+    estimate = ["snr", "snr_low", "snr_high"]
+    table = data["snr"].reindex(columns=["s", "perturb", "d", "snr_theory", *estimate])
+    kinds = list(table[table["d"] <= _LARGEST_SNR_D].groupby("perturb"))[::-1]
+    panels = sheet.panels(len(kinds), 2.2)
+    for panel, (perturb, kind) in zip(panels, kinds, strict=True):
+        panel.title, ends = "perturbed" if perturb else "unperturbed", {}
+        panel.label(axis_words("d"), "one-sample SNR")
+        panel.axes.sharey(panels[0].axes)
+        for s, rows in kind.groupby("s"):
+            look, words = exponent_look(s), "Monte Carlo, 95% interval"
+            panel.points(rows["d"], rows[estimate], look, f"s* = {s}", words, joined=False)
+            panel.line(rows["d"], rows["snr_theory"], "exact, with its rate", look.colour)
+            ends[s // 2 + 1 if perturb else s] = rows.iloc[-1]
+        for power, end in ends.items():
+            panel.tag(end["d"], end["snr_theory"], f"$d^{{-{power}}}$")
+
+
+def predictable_cells(data: Data) -> set[str]:
+    """These may have a prediction. Whether the theory holds is known only once it is tried."""
+    table = data.cells
+    predictable = [name for name in methods.names() if isinstance(methods.find(name), Predictable)]
+    covered = table["method"].isin(predictable) & table["degree"].notna()
+    sampled = ~table["sampler"].isin([name for name, kind in SAMPLERS.items() if kind.from_theory])
+    return set(table.loc[covered & table["batches"].eq(FRESH) & sampled, "cell"])
+
+
+def draw_theory_check(sheet: Sheet, data: Data) -> None:
+    """Draw measured over predicted n*, with a panel for each kind of signal and of batch."""
+    names = predictable_cells(data)
+    table = over_theory(data.cells[data.cells["cell"].isin(names)])
+    sheet.notes.append(not_shown(data, names))
+    if table.empty:
+        return sheet.panels(1, 1.45)[0].say("No cell has a prediction.")
+    table = table.assign(sparse=table["prior"] != "", basis=[basis(c) for _, c in table.iterrows()])
+    # All panels have one range. A loose bound is no miss, and does not get to widen it.
+    value, low, high = (table[name] for name in BATCH)
+    loose = value.isna() & ~(low > 1) & ~(high < 1)
+    ends = pd.concat([value, low[~loose], high[~loose], pd.Series([0.5, 2])])
+    bottom, top = ends.min() / 1.2, ends.max() * 1.4
+    if count := int((loose & ((low < bottom) | (high > top))).sum()):
+        sheet.notes.append(
+            f"Off the scale: {count} bound{'s' * (count > 1)} too loose to be a miss."
+        )
+    groups = table.groupby(["sparse", "basis"])
+    for panel, ((sparse, kind), own) in zip(sheet.panels(len(groups), 1.45), groups, strict=False):
+        signal, batches = "sparse, first step" if sparse else "dense", " batches" * (kind != REAL)
+        panel.title = f"{signal}, {len(own)} cell{'s' * (len(own) > 1)}\n{kind}{batches}"
+        panel.label("predicted n*", "trained / predicted")
+        panel.x_is_size = False
+        panel.band(FOLLOWS_WITHIN)
+        for s, rows in own.groupby("s"):
+            panel.cells(rows["n_theory"], rows, BATCH, exponent_look(s), f"s* = {s}", joined=False)
+        panel.axes.set_ylim(bottom, top)

@@ -1,1 +1,0 @@
-"""What the figures share: their data, words, colours and layout."""

@@ -1,0 +1,296 @@
+"""The one drawer for samples against size, and the layers that it can draw.
+
+A figure of this kind is an `AgainstSize`. It groups its series, gives each group a stack of
+panels, and calls each panel's layers on the group's lines. It draws whatever series it is given.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from singleindex.analysis import evidence, slopes
+from singleindex.analysis.names import REAL, basis, learner_key, sampler_words
+from singleindex.analysis.series import SIMULATION, Series, contests
+from singleindex.analysis.slopes import BATCH, TOTAL
+from singleindex.methods.learner import SAMPLERS
+from singleindex.model import rates
+from singleindex.plots.data import Data, cell_names, link_of, numbers
+from singleindex.plots.style import FLOOR, REFERENCE, Look, looks_of
+from singleindex.plots.words import BATCH_LABEL, TOTAL_LABEL, UNSAID, axis_words, described
+
+if TYPE_CHECKING:
+    from singleindex.plots.canvas import Panel, Sheet
+
+PREDICTED = "predicted, no fitted constant"
+LIMIT = "the limit for any learner, which holds at large d"
+
+_WIDE = 8  # values this many times apart get a logarithmic axis
+_PAPERS: dict[str, Callable[[int, int, int | None], float]] = {
+    "gamma": lambda s, d, k: rates.papers_gamma(d, k),
+    "replicas": rates.papers_replicas,
+    "eta": lambda s, d, k: rates.PAPERS_SMALLEST_ETA,
+    "degree": lambda s, d, k: s - 1,
+}
+
+
+@dataclass(frozen=True)
+class Line:
+    """It is a series as a figure shows it."""
+
+    series: Series
+    label: str
+    look: Look
+    others: Sequence[pd.DataFrame] = ()
+    """The same learner's cells that are not in the series, with a table for each sampler."""
+
+
+Layer = Callable[["Panel", Sequence[Line], Data], None]
+Stack = Sequence[tuple[float, Sequence[Layer]]]
+"""It lists panels from the top down: a height in inches, and the layers to draw."""
+
+
+@dataclass(frozen=True)
+class AgainstSize:
+    series: Callable[[Data], list[Series]]
+    stack: Stack
+    heading: str = ""
+    note: str = ""
+    group: Callable[[Series], Hashable] = link_of
+    most: int = 6
+    """A group with more lines than this is split."""
+    columns: int = 2
+    pooled: bool = False
+    """Whether a learner is one line: its furthest series, with its cells on other samplers."""
+    words: Callable[[Series], tuple[str, str]] | None = None
+    """It gives a series' title and label. By default they say what tells the series apart."""
+    unsaid: Sequence[str] = UNSAID
+    by_exponent: bool = False
+    """Whether a colour stands for an s*, and not for a learner."""
+    fitted: bool = False
+    """Whether a label ends with the slope that is fitted to its n*."""
+    needs: tuple[str, ...] = ()
+
+    def cells(self, data: Data) -> set[str]:
+        shown = self._shown(data)
+        return cell_names(shown).union(*(own["cell"] for every in shown.values() for own in every))
+
+    def draw(self, sheet: Sheet, data: Data) -> None:
+        heading, groups = self.arranged(data)
+        sheet.heading = "\n".join(filter(None, [self.heading, heading]))
+        stacks = sheet.stacks(len(groups), [height for height, _ in self.stack], self.columns)
+        for panels, (title, lines) in zip(stacks, groups, strict=False):
+            self.draw_group(panels, title, lines, data)
+        sheet.notes += [self.note, not_shown(data, self.cells(data))]
+
+    def draw_group(self, panels: list[Panel], title: str, lines: list[Line], data: Data) -> None:
+        panels[0].title = title
+        for panel, (_, layers) in zip(panels, self.stack, strict=True):
+            for layer in layers:
+                layer(panel, lines, data)
+        for upper, lower in pairwise(panels):
+            if upper.axes.get_xlabel() == lower.axes.get_xlabel():
+                upper.axes.set_xlabel("")
+                lower.axes.set_xlim(upper.axes.get_xlim())
+
+    def arranged(self, data: Data) -> tuple[str, list[tuple[str, list[Line]]]]:
+        """Return what all the series share in words, and each group's title and lines."""
+        shown = self._shown(data)
+        groups = grouped(list(shown), self.group, self.most)
+        if words := self.words:
+            heading, titles = "", [words(group[0])[0] for group in groups]
+            labels = [[words(series)[1] for series in group] for group in groups]
+        else:
+            unsaid = [*self.unsaid, *SIMULATION * self.pooled]
+            usual = "s" if self.by_exponent else "learner"
+            heading, titles, labels = described(groups, usual, unsaid)
+        if self.fitted:
+            labels = [list(map(_with_slope, *pair)) for pair in zip(labels, groups, strict=True)]
+        lines = lines_of(groups, labels, self.by_exponent)
+        lines = [[replace(line, others=shown[line.series]) for line in own] for own in lines]
+        return heading, list(zip(titles, lines, strict=True))
+
+    def _shown(self, data: Data) -> dict[Series, list[pd.DataFrame]]:
+        if not self.pooled:
+            return {series: [] for series in self.series(data)}
+        furthest: dict[str, Series] = {}
+        for series in self.series(data):
+            known = furthest.setdefault(learner_key(series), series)
+            if series.cells[series.axis].max() > known.cells[known.axis].max():
+                furthest[learner_key(series)] = series
+        keys = data.learner_keys
+        return {own: _others(own, data.cells[keys == key]) for key, own in furthest.items()}
+
+
+def grouped(
+    series: list[Series], key: Callable[[Series], Hashable], most: int
+) -> list[list[Series]]:
+    """Group the series that have one key, with at most `most` in a group."""
+    groups: dict[Hashable, list[Series]] = {}
+    for member in series:
+        groups.setdefault(key(member), []).append(member)
+    return [own[at : at + most] for own in groups.values() for at in range(0, len(own), most)]
+
+
+def lines_of(
+    groups: list[list[Series]], labels: list[list[str]], by_exponent: bool = False
+) -> list[list[Line]]:
+    """Give each label one look throughout the figure."""
+    pairs = [list(zip(*both, strict=True)) for both in zip(labels, groups, strict=True)]
+    looks = looks_of(dict(pair for own in pairs for pair in own), by_exponent)
+    return [[Line(series, label, looks[label]) for label, series in own] for own in pairs]
+
+
+def not_shown(data: Data, names: set[str]) -> str:
+    """Count those of these cells that leave no mark."""
+    cells = data.cells[data.cells["cell"].isin(names)]
+    blank = cells.loc[cells[list(BATCH)].isna().all(axis="columns"), "status"]
+    why = blank.map({"failed": "failed", "skipped": "max_cell_seconds skipped"})
+    counts = why.fillna("gave no bound").value_counts()
+    said = [f"{n} cell{'s' * (n > 1)} that {words}" for words, n in counts.items()]
+    return f"Not shown: {' and '.join(said)}." if said else ""
+
+
+def _with_slope(label: str, series: Series) -> str:
+    slope = slopes.fitted_slope(series.cells, series.axis)[0]
+    return label if math.isnan(slope) else f"{label}: slope {slope:.2f}"
+
+
+def _others(series: Series, cells: pd.DataFrame) -> list[pd.DataFrame]:
+    rest = cells[~cells["cell"].isin(series.cells["cell"]) & cells["search"]]
+    if series.sparse:  # its key leaves the steps out
+        rest = rest[rest["steps"].isin([1] if series.first_step else series.cells["steps"])]
+    if series.axis == "k":  # off its line in d, only the anchors and their twins are drawn
+        real = rest.loc[[basis(cell) == REAL for _, cell in rest.iterrows()], ["d", "k"]]
+        rest = rest[rest.duplicated(["d", "k"], keep=False)].merge(real.drop_duplicates())
+    return [own for _, own in rest.groupby("sampler")]
+
+
+# The layers
+
+
+def measured(y: Sequence[str], spread: float = 1) -> Layer:
+    """Make a layer of these columns. It sets the lines `spread` times apart in x."""
+
+    def layer(panel: Panel, lines: Sequence[Line], data: Data) -> None:
+        axis = lines[-1].series.axis if len({ln.series.axis for ln in lines}) == 1 else "d"
+        panel.label(axis_words(axis), TOTAL_LABEL if y == TOTAL else BATCH_LABEL)
+        for place, line in enumerate(lines):
+            shift = spread ** (place - (len(lines) - 1) / 2)
+            # Real samples are drawn last and smaller, to show inside the points that they meet.
+            for cells in sorted([line.series.cells, *line.others], key=_is_real):
+                size = (2.2 if _is_real(cells) else 4.8) if line.others else None
+                look, x = replace(line.look, size=size), numbers(cells[axis]) * shift
+                panel.cells(x, cells, y, look, line.label, joined=cells is line.series.cells)
+
+    return layer
+
+
+def _is_real(cells: pd.DataFrame) -> bool:
+    return basis(cells.iloc[0]) == REAL
+
+
+def predicted(panel: Panel, lines: Sequence[Line], data: Data) -> None:
+    for line in lines:
+        cells = line.series.cells
+        panel.line(cells[line.series.axis], cells["n_theory"], PREDICTED, line.look.colour, lw=0.7)
+
+
+def limit(panel: Panel, lines: Sequence[Line], data: Data) -> None:
+    """Draw the fewest total samples that any learner needs against d, for each link."""
+    cells = pd.concat([line.series.cells for line in lines])
+    known = cells[cells["limit_theory"] > 0]
+    ratios = (known["limit_theory"] / known["d"].astype(float)).map("{:.3g}".format)
+    for ratio, own in known.groupby(ratios):
+        ends = numbers(own["d"].agg(["min", "max"]))
+        ends = ends if ends[0] < ends[1] else ends * [0.9, 1.1]
+        panel.line(ends, float(ratio) * ends, LIMIT, **FLOOR)
+
+
+def rate_slopes(panel: Panel, lines: Sequence[Line], data: Data) -> None:
+    """Draw each asymptotic rate as a slope, under the end of the first line that has it."""
+    ends: dict[float, Series] = {}
+    for line in lines:
+        if len(line.series.measured) and math.isfinite(rate := data.rate(line.series)):
+            ends.setdefault(rate, line.series)
+    for rate, series in ends.items():
+        axis, end = series.axis, series.measured.iloc[-1]
+        reach, drop = (1000, 3) if axis == "d" else (8, 2)
+        x = np.array([max(series.cells[axis].min(), end[axis] / reach), end[axis]], float)
+        y = end["n_star"] * (x / x[1]) ** rate / drop
+        panel.line(x, y, "the rate, as a slope", **REFERENCE)
+        panel.tag(x[1], y[1], f"${axis}^{{{rate:g}}}$")
+
+
+def local_slopes(panel: Panel, lines: Sequence[Line], data: Data) -> None:
+    """Draw the slope between each two sizes, and each asymptotic rate as a level line."""
+    panel.label(axis_words(lines[0].series.axis), "local slope")
+    panel.axes.set(yscale="linear", ymargin=0.1)
+    for line in lines:
+        series, look = line.series, replace(line.look, filled=basis(line.series) == REAL)
+        local = slopes.local_slopes(series.cells, series.axis)
+        panel.points(local[series.axis], local[["slope", "low", "high"]], look, line.label, "")
+        sizes = series.cells[series.axis].agg(["min", "max"])
+        panel.line(sizes, [data.rate(series)] * 2, "", **REFERENCE)
+
+
+def slopes_without_logarithms(panel: Panel, lines: Sequence[Line], data: Data) -> None:
+    """The flat prior's logarithm is constant where d/k is, so it needs none of these."""
+    kind = "the same slope, with the logarithms divided out"
+    for line in (line for line in lines if line.series["prior"] != "flat"):
+        local = slopes.local_slopes(evidence.without_logarithms(line.series), "k")
+        panel.line(local["k"], local["slope"], kind, line.look.colour, marker="x", linestyle="")
+
+
+def against_time(panel: Panel, lines: Sequence[Line], data: Data) -> None:
+    """Draw total samples against CPU time, at the d where the most learners meet."""
+    cells = pd.concat([line.series.cells for line in lines])
+    met = next(contests(cells), cells[cells["d"] == cells["d"].max()])
+    times = data["timings"].drop_duplicates("cell")[["cell", "seconds"]].dropna()
+    panel.label("CPU seconds of one run", f"{TOTAL_LABEL} at d = {met['d'].iloc[0]}")
+    panel.x_is_size = False
+    for line in lines:
+        own = line.series.cells[line.series.cells["cell"].isin(met["cell"])].merge(times)
+        label = line.label
+        if not SAMPLERS[line.series["sampler"]].whole:
+            label += f", timed with the {sampler_words(line.series)}"
+        if len(own):
+            panel.cells(own["seconds"], own, TOTAL, line.look, label, joined=False)
+    for fewest in met.loc[met["limit_theory"] > 0, "limit_theory"].unique():
+        panel.axes.axhline(fewest, **FLOOR)
+        panel.axes.update_datalim([(1, fewest)], updatex=False)
+        panel.key(LIMIT, **FLOOR)
+
+
+def against_setting(panel: Panel, lines: Sequence[Line], data: Data) -> None:
+    """Draw n* against a setting that is not a size, and mark the paper's value of it."""
+    every, axis = [line.series for line in lines], lines[0].series.axis
+    panel.label(axis_words(axis), BATCH_LABEL)
+    places = [(s["s"], s["d"], s["k"] if s.sparse else None) for s in every]
+    papers = {_PAPERS[axis](*place) for place in places if axis in _PAPERS}
+    if len(papers) == 1:
+        panel.axes.axvline(*papers, **REFERENCE)
+        panel.key("the paper's value", **REFERENCE)
+    # The closed form has no number of replicas. It and η = ∞ stand to the right of all others.
+    values = np.concatenate([numbers(series.cells[axis]) for series in every])
+    given = np.unique(values[np.isfinite(values)])
+    endless = _WIDE * max(*given, *papers, 1)
+    if len(given) and not np.isfinite(values).all() and axis in _PAPERS:
+        kept = given[:: math.ceil(len(given) / 4)]
+        panel.xticks = {value: f"{value:g}" for value in kept} | {endless: "∞"}
+    elif min(given, default=0) <= 0 or given.max() < _WIDE * given.min():
+        panel.axes.set_xscale("linear")
+        panel.axes.locator_params("x", nbins=4)
+    for line in lines:
+        cells = line.series.cells
+        x = np.nan_to_num(
+            numbers(cells[axis]), nan=endless if panel.xticks else np.nan, posinf=endless
+        )
+        panel.cells(x, cells, BATCH, line.look, line.label, joined=True)
+        panel.line(x, cells["n_theory"], PREDICTED, line.look.colour)
