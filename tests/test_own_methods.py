@@ -7,7 +7,7 @@ import pytest
 
 from singleindex import InputError, measure, train
 from singleindex.analysis.aggregate import aggregate
-from singleindex.analysis.ranking import rankings
+from singleindex.analysis.page import rankings
 from singleindex.analysis.tables import as_stored
 from singleindex.experiments.config import read_config
 from singleindex.experiments.logs import Outcome, read_outcome, write_log

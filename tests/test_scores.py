@@ -8,7 +8,7 @@ import pytest
 from matplotlib.figure import Figure
 
 from singleindex import InputError, limits, measure, predict, train
-from singleindex.analysis.summary import timing_row
+from singleindex.analysis.aggregate import timing_row
 from singleindex.cli import main
 from singleindex.experiments import measuring
 from singleindex.experiments.contour import contour
