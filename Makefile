@@ -1,11 +1,9 @@
 PYTHON ?= python3
-# Left empty, it is what your Snakemake profile sets, or else all.
+# Left empty, it is all, or what the profile in SNAKEMAKE_PROFILE sets.
 CORES ?=
 VENV := .venv
 BIN := $(VENV)/bin
-SLURM_VENV := .venv-slurm
 MUTATE_VENV := .venv-mutate
-JOB = exec $(BIN)/python -m singleindex.workflow $$PPID
 SNAKEMAKE = $(BIN)/snakemake $(if $(CORES),--cores $(CORES))
 
 .PHONY: reproduce rates paper paper-check second-seed headline compare peers map beyond smoke figures report
@@ -52,10 +50,10 @@ smoke: $(VENV)/ready
 	rm -rf build/smoke
 	$(SNAKEMAKE) --configfile workflow/configs/smoke.yaml --directory build/smoke
 
+# From the tables as they are, with no training.
 figures: $(VENV)/ready
-	$(JOB) reporting figures
+	$(SNAKEMAKE) redraw --forceall --allowed-rules redraw figure
 
-# The report holds the run times, so it needs a run of its own.
 report: reproduce
 	$(BIN)/snakemake --report report.html
 
@@ -68,9 +66,8 @@ lint: $(VENV)/ready
 	$(BIN)/mypy
 	$(BIN)/snakefmt --check Snakefile workflow
 
-# In an environment of its own: with no controller, the Slurm plugin slows every Snakemake start.
-test-slurm: $(SLURM_VENV)/ready
-	scripts/with-slurm.sh $(SLURM_VENV)/bin/pytest -m slurm tests/test_slurm.py
+test-slurm: $(VENV)/ready
+	scripts/with-slurm.sh $(BIN)/pytest -m slurm tests/test_slurm.py
 
 # The lowest versions that pyproject.toml declares, in an environment of their own.
 test-floors:
@@ -94,10 +91,9 @@ lock:
 		--no-header --no-annotate --output-file constraints.txt
 
 $(VENV)/ready: EXTRAS := dev
-$(SLURM_VENV)/ready: EXTRAS := dev,slurm
 $(MUTATE_VENV)/ready: EXTRAS := dev,mutate
 # pip does not compile an editable package, which each job would then do under PYTHONDONTWRITEBYTECODE.
-$(VENV)/ready $(SLURM_VENV)/ready $(MUTATE_VENV)/ready: pyproject.toml constraints.txt
+$(VENV)/ready $(MUTATE_VENV)/ready: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.11")'
 	$(PYTHON) -m venv $(@D)
 	$(@D)/bin/python -m pip install --quiet --constraint constraints.txt --editable '.[$(EXTRAS)]'

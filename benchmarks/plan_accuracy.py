@@ -1,4 +1,4 @@
-"""`singleindex plan` against what the jobs of the last run really used: `make check-plan`."""
+"""`singleindex plan` against what the cells really used: `make check-plan`."""
 
 import re
 import sys
@@ -10,14 +10,16 @@ from singleindex.workflow.plan import Plan
 
 def main() -> None:
     plan = Plan(read_config([Path("config.yaml")]))
+    text = "".join(path.read_text() for path in sorted(Path("logs/train").glob("*/*.log")))
+    lines = re.findall(r"^(\S+): ([\d.]+) CPU-seconds, (\d+) MB$", text, re.MULTILINE)
+    latest = {stage: (float(time), float(memory)) for stage, time, memory in lines}
     seconds, megabytes = [], []
     for key in plan.cells:
-        text = "".join(path.read_text() for path in Path("logs").glob(f"*/{key}*.log"))
-        used = re.findall(r"([\d.]+) CPU-seconds, (\d+) MB", text)
+        used = [usage for stage, usage in latest.items() if stage.startswith(key)]
         if not used:
             sys.exit(f"error: logs/ holds no record of a job for {plan.label(key)}")
-        seconds.append(sum(float(time) for time, _ in used))
-        megabytes.append(max(float(memory) for _, memory in used))
+        seconds.append(sum(time for time, _ in used))
+        megabytes.append(max(memory for _, memory in used))
     costs = plan.costs.values()
     for what, planned, measured in [
         ("CPU-hours", sum(cost.seconds for cost in costs) / 3600, sum(seconds) / 3600),

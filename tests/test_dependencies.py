@@ -4,24 +4,22 @@ import json
 import os
 import shutil
 import sys
-import time
-import zoneinfo
 from pathlib import Path
 
 import pytest
+from helpers import run
 
 from singleindex import InputError, exponents, read_log
-from singleindex.experiments import userfiles
 from singleindex.experiments.config import read_config
-from singleindex.workflow import dependencies, lifetime, training
-from singleindex.workflow.plan import Plan
-from singleindex.workflow.schedule import log_path
+from singleindex.experiments.logs import footer
+from singleindex.workflow.plan import log_path
+from singleindex.workflow.session import Session
 
 HEAD = """import sys
 from pathlib import Path
 import numpy as np
 HERE = Path(__file__).parent
-def power():
+def power(*ignored):
     return int((HERE / "data" / f"{'pow'}er.txt").read_text())
 """
 ON_PATH = "sys.path.insert(0, str(HERE / 'lib'))\n"
@@ -32,6 +30,9 @@ LINKS = {
     "imported late": (ON_PATH + "def f(x):\n    import far\n    return x**far.P", "lib/far.py"),
 }
 METHOD = "def f(problem, path=''):\n    %s\n    return problem.rng.standard_normal(problem.d)"
+OWN_METHOD = "s: 2, method: 'mine.py:f'"
+WITH_PATH = f"{OWN_METHOD}, options: {{path: data/power.txt}}"
+FORKED = "import os; os.wait() if os.fork() else os._exit(power() * 0)"
 
 
 @pytest.fixture(autouse=True)
@@ -52,41 +53,55 @@ def write(code, settings, top=""):
     Path("config.yaml").write_text(f"{top}\nsweeps: [{sweep}]")
 
 
-def edit(name, old="1", new="2 "):
+def edit(name, old="1", new="3 "):
     Path(name).write_text(Path(name).read_text().replace(old, new))
 
 
-def planned():
-    """The one cell's key, and the arguments of its jobs, which start as a new process would."""
-    plan = Plan(read_config([Path("config.yaml")]))
-    (key,), (entry,) = plan.cells, plan.config.entries
-    entries = Path(".snakemake/singleindex/entries.json")
-    entries.parent.mkdir(parents=True, exist_ok=True)
-    entries.write_text(
-        json.dumps({"key": key, "cap": plan.config.max_cell_seconds, "entry": entry.to_json()})
-    )
-    userfiles.forget()
-    sys.modules.pop("far", None)
-    return key, (str(entries), training.source_bytes(), key)
+def key():
+    (key,) = Session(".", [], {}).plan().cells
+    return key
 
 
-def trains(*earlier):
-    """Do as a run does, and say whether the cell had to be trained."""
-    key, request = planned()
-    if missing := not Path(log_path(key)).exists():
-        training.cell(*request, log_path(key), "1", *earlier)
-    return missing
+def is_stale():
+    return bool(Session(".", [], {}).plan().jobs)
 
 
-@pytest.mark.parametrize("way", LINKS)
-def test_a_link_is_retrained_when_its_file_changes(way):
-    code, name = LINKS[way]
-    write(code, "link: 'mine.py:f'")
-    assert [trains(), trains()] == [True, False]
-    edit(name, "1", "3 ")  # s* stays 1, so the settings do not change
-    assert [trains(), trains()] == [True, False]
-    edit(name, "3 ", "1")
-    assert not trains(), "the first log is current again"
+def run_job(output, **options):
+    """Run a job as its rule does, after the jobs that it needs."""
+    request = Path(output).with_suffix(".json")
+    for earlier in json.loads(request.read_text())["after"]:
+        Path(earlier).exists() or run_job(earlier)
+    command = [sys.executable, "-m", "singleindex.workflow.training", request, "job.log", "1"]
+    printed = run(command, **options)
+    Path(output).touch()
+    return printed
+
+
+def train():
+    session = Session(".", [], {})
+    (output,) = session.logs("results")
+    run_job(output)
+    assert not is_stale()
+
+
+@pytest.mark.parametrize(
+    ("code", "name", "settings"),
+    [
+        *((*link, "link: 'mine.py:f'") for link in LINKS.values()),
+        ("def f(y): return y ** power()", "data/power.txt", "link: x, oracle: 'mine.py:f'"),
+        (METHOD % FORKED, "data/power.txt", OWN_METHOD),
+        (METHOD % "pass", "data/power.txt", WITH_PATH),
+    ],
+    ids=[*LINKS, "oracle", "forked child of a capped cell", "option that Python never opens"],
+)
+def test_a_cell_is_stale_when_a_file_that_it_read_changes(code, name, settings):
+    write(code, settings, "max_cell_seconds: 999" if FORKED in code else "")
+    train()
+    Path("data/other.txt").write_text("unread")
+    Path(name).touch()
+    assert not is_stale()
+    edit(name)  # s* stays 1, so the settings do not change
+    assert is_stale()
 
 
 @pytest.mark.parametrize("way", LINKS)
@@ -94,82 +109,91 @@ def test_the_library_reads_a_links_files_afresh(way):
     code, name = LINKS[way]
     write(code, "")
     assert exponents("mine.py:f")["information"] == 1
-    edit(name)
+    edit(name, new="2 ")
     os.utime(name, (later := Path(name).stat().st_mtime + 1, later))  # the file clock is coarse
     assert exponents("mine.py:f")["information"] == 2
 
 
-@pytest.mark.parametrize(
-    ("code", "settings"),
-    [
-        ("def f(y): return y ** power()", "link: x, oracle: 'mine.py:f'"),
-        (METHOD % "power()", "s: 2, method: 'mine.py:f'"),
-        (METHOD % "pass", "s: 2, method: 'mine.py:f', options: {path: data/power.txt}"),
-    ],
-    ids=["oracle", "method", "option that Python never opens"],
-)
-def test_so_is_an_oracle_or_a_method(code, settings):
-    write(code, settings)
-    assert [trains(), trains()] == [True, False]
-    Path("data/other.txt").write_text("unread")
-    Path("data/power.txt").touch()
-    assert not trains()
-    edit("data/power.txt")
-    assert trains()
+def test_a_log_lists_what_was_read_but_not_what_was_written_nor_the_systems_files():
+    body = "Path(path).write_text(Path(path).read_text()); import singleindex.fit, zoneinfo; "
+    body += "zoneinfo.ZoneInfo.no_cache('UTC'); open('/dev/null'); open('lib/far.py')"
+    write(METHOD % body, WITH_PATH)
+    train()
+    names = set(footer(log_path(key()))[0])
+    ours = {name for name in names if "/singleindex/" in name}
+    assert names - ours == {"mine.py", "*", "lib/far.py", "lib/*"}
+    assert any(name.endswith("fit/__init__.py") for name in ours), "the key does not cover it"
 
 
-def test_a_file_that_a_method_writes_retrains_nothing():
-    body = "Path(path).write_text(Path(path).read_text() + 'a run')"
-    write(METHOD % body, "s: 2, method: 'mine.py:f', options: {path: data/power.txt}")
-    assert [trains(), trains()] == [True, False]
+def test_a_new_file_beside_the_code_counts():
+    write("def f(x): return x ** (3 if (HERE / 'cube').exists() else 1)", "link: 'mine.py:f'")
+    train()
+    for name in (".hidden", "report.html"):
+        Path(name).touch()
+    assert not is_stale()
+    Path("cube").touch()
+    assert is_stale()
 
 
 def test_a_copied_project_watches_its_own_files(tmp_path, monkeypatch):
-    write(METHOD % "power()", "s: 2, method: 'mine.py:f'")
-    trains()
+    write(METHOD % "power()", OWN_METHOD)
+    train()
     monkeypatch.chdir(shutil.copytree(Path.cwd(), tmp_path / "copy"))
-    assert not trains()
+    assert not is_stale()
     edit("data/power.txt")
-    assert trains()
+    assert is_stale()
 
 
-def test_a_time_zone_that_a_library_reads_is_not_the_users_file():
-    with dependencies.watching() as reads:
-        reads.note("data/power.txt")
-        zoneinfo.ZoneInfo.no_cache("UTC")
-    assert list(reads.seen_from(Path.cwd())) == ["data/power.txt"]
+def test_a_file_that_is_edited_while_its_cell_trains_leaves_it_stale():
+    body = "power(); import subprocess; subprocess.run('echo 3 > data/power.txt', shell=True)"
+    write(METHOD % body, OWN_METHOD)
+    session = Session(".", [], {})
+    run_job(*session.logs("results"))
+    assert is_stale()
 
 
-def test_runs_left_by_a_stopped_run_are_dropped_if_their_files_changed():
-    body = "problem.sample(power())"
-    write(METHOD % body, "s: 2, method: 'mine.py:f'")
-    key, request = planned()
-    training.bracket(*request, "results/logs/_parts/bracket.parquet")
+def test_a_split_cell_drops_parts_whose_files_changed_and_keeps_what_the_others_read():
+    write(METHOD % "problem.sample(power())", OWN_METHOD, "job_minutes: 1e-6")
+    session = Session(".", [], {})
+    (output,) = session.logs("results")
+    _, first, second = json.loads(Path(output).with_suffix(".json").read_text())["after"]
+    run_job(first)
     edit("data/power.txt")
-    assert trains("results/logs/_parts/bracket.parquet")
-    assert read_log(log_path(key)).groupby("run")["samples"].max().tolist() == [2, 2]
+    run_job(output)
+    assert Path(second).exists() and not list(Path("results/logs/_parts").iterdir())
+    assert read_log(log_path(key())).groupby("run")["samples"].max().tolist() == [3, 3]
+    assert not is_stale()
+    edit("data/power.txt", "3", "5")
+    assert is_stale()
 
 
-def test_a_cell_made_of_parts_keeps_what_they_read():
-    write(METHOD % "power()", "s: 2, method: 'mine.py:f'")
-    _, request = planned()
-    training.cell(*request, "results/logs/_parts/all.parquet", "1")
-    assert [trains("results/logs/_parts/all.parquet"), trains()] == [True, False]
-    edit("data/power.txt")
-    assert trains()
+def test_a_job_refuses_our_code_if_it_was_edited_during_the_run():
+    write("", "s: 2")
+    session = Session(".", [], {})
+    (output,) = session.logs("results")
+    request = Path(output).with_suffix(".json")
+    job = json.loads(request.read_text()) | {"bytes": "before an edit"}
+    request.write_text(json.dumps(job | {"syntax": "before an edit"}))
+    assert "edited after the run began" in run_job(output, ok=False)
+    request.write_text(json.dumps(job))  # only a comment was edited
+    run_job(output)
 
 
-@pytest.mark.parametrize("declared", ["data/power.txt", "[lib, data]"])
-def test_a_declared_file_counts_for_a_users_cells_only(declared):
+def test_a_declared_file_counts_for_a_users_cells_only(tmp_path):
+    (tmp_path / "far").mkdir()
+    (tmp_path / "far/table").write_text("1")
+    Path("data/linked").symlink_to(tmp_path / "far")
+    Path("data/loop").symlink_to(Path("data").absolute())
+
     def keys():
         for settings in ("link: 'mine.py:f'", "s: 2"):
-            write("def f(x): return x", settings, f"depends_on: {declared}")
-            yield planned()[0]
+            write("def f(x): return x", settings, "depends_on: [lib/far.py, data]")
+            yield key()
 
     own, built_in = keys()
     Path("data/.hidden").touch()
     assert [*keys()] == [own, built_in]
-    edit("data/power.txt")
+    edit(tmp_path / "far/table")
     assert [key in (own, built_in) for key in keys()] == [False, True]
 
 
@@ -180,58 +204,14 @@ def test_a_declared_file_counts_for_a_users_cells_only(declared):
 def test_a_bad_declaration_is_refused(declared, message):
     write("", "s: 2", f"depends_on: {declared}")
     with pytest.raises(InputError, match=f"depends_on: .*{message}"):
-        planned()
+        read_config([Path("config.yaml")])
 
 
-def test_a_file_that_was_looked_for_in_vain_counts():
-    write("def f(x): return x ** (2 if (HERE / 'square').exists() else 1)", "link: 'mine.py:f'")
-    assert [trains(), trains()] == [True, False]
-    Path("square").touch()
-    assert [trains(), trains()] == [True, False]
+def test_a_cell_that_met_its_cap_is_stale_under_a_higher_one():
+    def stale_under(cap):
+        write(METHOD % "__import__('time').sleep(600)", OWN_METHOD, f"max_cell_seconds: {cap}")
+        return is_stale()
 
-
-def test_depends_on_follows_linked_folders(tmp_path):
-    (tmp_path / "far").mkdir()
-    (tmp_path / "far/table").write_text("1")
-    Path("data/linked").symlink_to(tmp_path / "far")
-    Path("data/loop").symlink_to(Path("data").absolute())
-    write("def f(x): return x", "link: 'mine.py:f'", top="depends_on: data")
-    assert [trains(), trains()] == [True, False]
-    edit(tmp_path / "far/table")
-    assert trains()
-
-
-def test_shared_memory_is_a_users_place_and_other_devices_are_not():
-    reads = dependencies.Reads()
-    for name in ("/dev/shm/no-such-table", "/dev/no-such-device"):
-        reads.note(name)
-    assert list(reads.seen_from(Path("/dev"))) == ["shm/no-such-table"]
-
-
-def test_the_theory_is_recomputed_when_a_links_file_changes_and_no_log_is_left():
-    def request():
-        return Plan.of([Path("config.yaml")]).schedule(Path("captions")).entries
-
-    write("def f(x): return x + power() * x**3", "link: 'mine.py:f'")
-    before = request()
-    assert request() == before
-    edit("data/power.txt")
-    assert request() != before
-
-
-def test_a_cell_that_met_its_cap_is_trained_again_under_a_higher_one():
-    def capped(top):
-        write(METHOD % "__import__('time').sleep(0.3)", "link: x, method: 'mine.py:f'", top)
-        return trains()
-
-    caps = [f"max_cell_seconds: {cap}" for cap in (0.1, 0.1, 0.05, 60, 0.1, "null")]
-    assert [capped(top) for top in caps] == [True, False, False, True, False, False]
-
-
-def test_files_from_the_future_are_dated_back_in_their_order():
-    names = ["data/power.txt", "lib/far.py"]
-    for hours, name in enumerate(names, 1):
-        os.utime(name, (time.time() + 3600 * hours,) * 2)
-    lifetime.date_back([Path("lib"), Path("data")])
-    first, second = (Path(name).stat().st_mtime_ns for name in names)
-    assert first < second <= time.time_ns()
+    assert stale_under(0.1)
+    train()
+    assert [stale_under(cap) for cap in (0.05, 60, "null")] == [False, True, True]

@@ -9,25 +9,37 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from fakes import entries_of
 from helpers import ROOT, SMOKE, logs, run, snakemake, tables
 
 from singleindex import read_log
 from singleindex.analysis.tables import read_table
-from singleindex.experiments.config import read_config
 from singleindex.plots.catalogue import names
 from singleindex.project import init
-from singleindex.workflow.studies import STUDIES
+from singleindex.workflow.cost import cost
+from singleindex.workflow.session import STUDIES, caption
 
 THRESHOLDS = "results/thresholds.csv"
 
 
 def planned_jobs(output):
-    return Counter(re.findall(r"^ *rule (\w+):", output, re.MULTILINE))
+    """The number of jobs of each rule, from Snakemake's table of them."""
+    return Counter(
+        {rule: int(n) for rule, n in re.findall(r"^(\w+) +(\d+)$", output, re.MULTILINE)}
+    )
+
+
+def stages(folder):
+    return set(re.findall(r"\.(bracket|part)-", "".join(map(Path.read_text, job_logs(folder)))))
+
+
+def job_logs(folder):
+    return sorted(folder.glob("logs/train/*/*.log"))
 
 
 def test_smoke_config_runs_every_rule_and_the_report(tmp_path):
     output = snakemake(tmp_path, "--configfile", SMOKE)
-    assert "rule part:" in output
+    assert stages(tmp_path) == {"bracket", "part"}
     verdicts, _, ending = output.partition("\nOpen:\n")
     assert re.search(r"Example 2.2 +agrees \(computed\)", verdicts)
     assert Path(ending.split()[0]).resolve() == tmp_path / "results/summary.md"
@@ -45,86 +57,97 @@ def test_smoke_config_runs_every_rule_and_the_report(tmp_path):
     assert len(together) == sum(map(len, each))
     sparse_rows = sum(len(log) for log in each if log.attrs["settings"]["k"])
     assert together["support_found"].count() == sparse_rows > 0
-    for targets in ([], ["figures/sparse_scaling.pdf"]):
+    for targets in ([], ["figures/sparse_rates.pdf"]):
         again = snakemake(tmp_path, *targets, "--configfile", SMOKE, "--dry-run")
         assert "Nothing to be done" in again
 
     snakemake(tmp_path, "--configfile", SMOKE, "--report", tmp_path / "report.html")
     report = (tmp_path / "report.html").read_text()
-    assert all(name in report for name in ["claims.html", "config.html", "sparse_scaling.png"])
+    assert all(name in report for name in ["claims.html", "config.html", "sparse_rates.png"])
+    assert " ".join(caption("trajectories").split()[:3]) in report
     about = (tmp_path / "results/report/config.html").read_text()
     assert "job_minutes: 0.04" in about
     assert f"pandas {pd.__version__}" in about
 
 
-def test_only_what_changed_is_trained(tmp_path):
-    shutil.copytree(ROOT / "src/singleindex", tmp_path / "code/singleindex")
-    env = {"PYTHONPATH": str(tmp_path / "code")}
-    (tmp_path / "mine.py").write_text("from beside import link\n")
-    (tmp_path / "beside.py").write_text("def link(x):\n    return abs(x)\n")
-    config = """sweeps:
-      - {name: dense, s: 2, d: %s, runs: 2, oracle: square_loss}
-      - {name: mine, link: 'mine.py:link', d: 9, runs: 2}"""
+def test_only_what_changed_is_made_again(tmp_path):
+    shutil.copytree(ROOT / "src/singleindex", tmp_path / "code/src/singleindex")
+    (tmp_path / "code/workflow").symlink_to(ROOT / "workflow")
+    env = {"PYTHONPATH": str(tmp_path / "code/src")}
+    (tmp_path / "power").write_text("1")
+    (tmp_path / "mine.py").write_text("P = int(open('power').read())\nf = lambda x: abs(x) ** P")
+    config = (
+        "sweeps: [{name: a, s: 2, d: %s, runs: 2}, {name: b, link: 'mine.py:f', d: 9, runs: 2}]"
+    )
+    targets = [THRESHOLDS, "results/theory.csv", "figures/trajectories.pdf"]
 
-    targets = [THRESHOLDS, "figures/exponents.pdf"]
-
-    def planned(d="[8, 9]"):
+    def jobs(*flags, d=8):
         (tmp_path / "config.yaml").write_text(config % d)
-        jobs = planned_jobs(snakemake(tmp_path, "--dry-run", *targets, env=env))
-        return jobs["cell"], jobs["plot_exponents"]
+        jobs = planned_jobs(snakemake(tmp_path, *targets, *flags, env=env))
+        return jobs["train"], *(jobs[rule] > 0 for rule in ("tables", "predictions", "figure"))
 
     def edit(path):
-        with (tmp_path / path).open("a") as file:
+        with (tmp_path / "code/src/singleindex" / path).open("a") as file:
             file.write("EDITED = True\n")
 
-    assert planned() == (3, True)
-    snakemake(tmp_path, *targets, env=env)
-    assert planned("[8, 9, 10]") == (1, True)
-    edit("code/singleindex/plots/parts/style.py")
-    assert planned() == (0, True)
-    edit("beside.py")
-    assert planned() == (1, True)
-    edit("code/singleindex/model/links.py")
-    assert planned() == (3, True)
+    assert jobs() == (2, True, True, True)
+    targets.pop()
+    assert jobs(d=9) == (1, True, True, False)
+    assert jobs() == (0, True, True, False), "the earlier config's tables had been replaced"
+    (tmp_path / "power").write_text("3")
+    assert jobs("--dry-run") == (1, True, True, False)
+    (tmp_path / "power").write_text("1")
+    targets.append("figures/trajectories.pdf")
+    jobs()
+    edit("plots/draw.py")
+    assert jobs("--dry-run") == (0, False, False, True)
+    edit("analysis/tables.py")
+    assert jobs("--dry-run") == (0, True, True, True)
+    edit("network/algorithm2.py")
+    assert jobs("--dry-run") == (2, True, True, True)
 
 
 def test_numbers_depend_on_the_cell_alone(tmp_path):
     """Not on cores, BLAS threads, order, the rest of the grid, or how runs are split."""
     cells = ["{name: a, s: 3, d: 300, k: 3, runs: 4}", "{name: b, s: 3, d: 200, runs: 8}"]
     extra = "{name: c, s: 1, d: 8, runs: 2}"
+    costs = [cost(entry.cell).seconds for entry in entries_of(f"[{', '.join(cells)}]", tmp_path)]
+    minutes = 0.9 * min(costs) / 60
     ways = [
         ("1", "1", f"sweeps: [{cells[0]}, {cells[1]}]"),
-        ("2", "8", f"job_minutes: 0.0135\nsweeps: [{extra}, {cells[1]}, {cells[0]}]"),
+        ("2", "8", f"job_minutes: {minutes}\nsweeps: [{extra}, {cells[1]}, {cells[0]}]"),
     ]
     rows = []
     for cores, threads, config in ways:
         (folder := tmp_path / cores).mkdir()
         (folder / "config.yaml").write_text(config)
-        output = snakemake(
-            folder, THRESHOLDS, "--cores", cores, env={"OPENBLAS_NUM_THREADS": threads}
-        )
-        assert ("rule part:" in output) == (cores == "2")
+        snakemake(folder, THRESHOLDS, "--cores", cores, env={"OPENBLAS_NUM_THREADS": threads})
+        assert ("part" in stages(folder)) == (cores == "2")
         rows.append(set(tables(folder)["thresholds.csv"].splitlines()))
     assert rows[0] < rows[1]
     for path in logs(tmp_path / "1"):
         assert read_log(path).equals(read_log(tmp_path / "2/results/logs" / path.name))
 
 
-def test_a_fresh_clone_does_not_take_committed_tables_as_current(tmp_path):
+def test_a_rule_makes_all_that_is_committed_and_a_fresh_clone_takes_none_as_current(tmp_path):
     """With no config in its --directory, a run takes the project's."""
     for folder in ("results", "figures"):
         shutil.copytree(ROOT / folder, tmp_path / folder, ignore=shutil.ignore_patterns("logs"))
-    cells = {entry.cell for entry in read_config([ROOT / "config.yaml"]).entries}
-    jobs = planned_jobs(snakemake(tmp_path, "--dry-run"))
-    assert jobs["cell"] == len(cells) and not jobs["plot_tradeoff"] + jobs["paper_checks"]
+    tables = [str(path.relative_to(tmp_path)) for path in tmp_path.glob("results/**/*.*")]
+    figures = {f"figures/{name}.pdf" for name in names()}
+    figures |= {f"figures/{name}.pdf" for _, own in STUDIES.values() for name in own}
+    figures = [path for path in figures if (tmp_path / path).exists()]
+    targets = [path for path in tables if not path.startswith("results/report/")] + figures
+    summary = snakemake(tmp_path, "all", *targets, "--summary")
+    plans = {line.split("\t")[0]: line.split("\t")[-1] for line in summary.splitlines()}
+    assert {plans.get(path) for path in targets} == {"update pending"}
 
 
-def test_a_rule_makes_everything_that_is_committed(tmp_path):
-    (tmp_path / "config.yaml").write_text(SMOKE.read_text())
-    patterns = ("figures/*.*", "results/*.*", *(f"{study.folder}/*" for study in STUDIES.values()))
-    listed = [str(path.relative_to(ROOT)) for pattern in patterns for path in ROOT.glob(pattern)]
-    dry = snakemake(tmp_path, *listed, "--dry-run")
-    assert all(planned_jobs(dry)[f"tables_of_{name}"] == 1 for name in STUDIES)
+def test_init_keeps_what_a_project_has(tmp_path):
+    (tmp_path / "config.yaml").write_text("edited")
+    init(tmp_path)
+    assert (tmp_path / "config.yaml").read_text() == "edited"
+    assert not (tmp_path / "workflow/rules").exists(), "a copy of the rules could go stale"
 
 
 def test_a_study_trains_its_own_config_into_its_own_folder(tmp_path):
@@ -140,28 +163,28 @@ def test_a_figure_alone_trains_its_own_cells_and_a_full_run_reuses_them(tmp_path
     (tmp_path / "config.yaml").write_text(
         """sweeps:
           - {name: dense, s: 2, d: 8, runs: 2}
-          - {name: sparse, s: 2, d: 16, k: [2, 3], runs: 2}"""
+          - {name: sparse, s: 2, d: 64*k, k: [2, 3], eta: inf, sampler: counted, runs: 2}"""
     )
-    figure = "figures/sparse_scaling.pdf"
+    figure = "figures/sparse_rates.pdf"
     snakemake(tmp_path, figure)
-    assert [read_log(path).attrs["settings"]["d"] for path in logs(tmp_path)] == [16, 16]
+    assert {read_log(path).attrs["settings"]["k"] for path in logs(tmp_path)} == {2, 3}
     assert not list(tmp_path.glob("results/*.csv"))
     assert {path.suffix for path in tmp_path.glob("figures/*")} == {".pdf", ".png", ".svg"}
     assert "Nothing to be done" in snakemake(tmp_path, figure, "--dry-run")
 
     jobs = planned_jobs(snakemake(tmp_path, "--dry-run"))
-    once = ["cell", "tables", "predictions", "snr", "plot_sparse_scaling"]
-    assert [jobs[rule] for rule in once] == [1] * len(once)
-    assert not [rule for rule in jobs if rule.startswith("figure_")]
+    assert [jobs[rule] for rule in ("train", "tables", "predictions", "snr")] == [1] * 4
+    refusal = snakemake(tmp_path, "figures/paper_contours.pdf", ok=False, status=2)
+    assert refusal.endswith("error: this config has no cells for a figure 'paper_contours'\n")
 
 
-def test_dearest_first_and_an_idle_scheduler(tmp_path):
-    config = "sweeps: [{name: a, s: 3, d: [8, 700, 400], runs: 2}]"
-    (tmp_path / "config.yaml").write_text(config)
-    output = snakemake(tmp_path, THRESHOLDS, "results/snr.csv", "--cores", "1", "--verbose")
-    order = re.findall(r"^    log: logs/(?:cell/.*-)?(snr|d\d+)[-.]", output, re.MULTILINE)
-    assert order == ["snr", "d700", "d400", "d8"]
-    assert output.count("Resources before job selection") == 5, "once for each job"
+def test_slow_cells_go_first(tmp_path):
+    sweep = "{name: a, s: 4, d: [1000, 2000, 1500], budget: 1e12}"
+    (tmp_path / "config.yaml").write_text(f"job_minutes: 1e6\nsweeps: [{sweep}]")
+    output = snakemake(tmp_path, THRESHOLDS, "--dry-run", "--quiet", "host")
+    jobs = re.findall(r"output: \S*-d(\d+)-\S*\.done\n(?:.+\n)*? +priority: (\d+)", output)
+    priority = {int(d): int(number) for d, number in jobs}
+    assert priority[1000] < priority[1500] < priority[2000]
 
 
 def test_examples_in_an_awkward_place_with_awkward_names(tmp_path):
@@ -188,7 +211,8 @@ def test_examples_in_an_awkward_place_with_awkward_names(tmp_path):
     shutil.rmtree(project / "figures")
     shutil.rmtree(project / ".snakemake")
     (project / "matplotlibrc").unlink()
-    make(project, "figures")
+    shutil.rmtree(project / "results/logs")
+    assert set(planned_jobs(make(project, "figures"))) == {"figure", "redraw", "total"}
     assert {path: path.read_bytes() for path in project.glob("figures/*")} == drawn
 
 
@@ -213,7 +237,7 @@ def test_sweeps_on_the_command_line_under_an_ascii_locale(tmp_path):
         ("other.yaml", b"sweeps:\n  - name: a\n    d: 8\n    d: 9\n", "line 4: .*duplicate key"),
         ("other.yaml", b"sweeps:\n  - name: a\n d: 8\n", "line 3: .*expected <block end>"),
         ("other.yaml", b"seed: 0\n# caf\xe9\n", "line 2: .*UTF-8"),
-        ("other.yaml", "seed: 0".encode("utf-16"), "Snakemake cannot read it: .*utf-8"),
+        ("other.yaml", "seed: 0".encode("utf-16"), ".*utf-8"),
     ],
     ids=["config", "duplicate", "indentation", "latin-1", "utf-16"],
 )
@@ -221,61 +245,14 @@ def test_bad_config_gets_one_line_before_any_job(tmp_path, where, content, messa
     (tmp_path / where).write_bytes(content)
     flags = [] if where == "config.yaml" else ["--configfile", tmp_path / where]
     lines = snakemake(tmp_path, *flags, ok=False, status=2).splitlines()
-    (error,) = [line for line in lines if not line.startswith("Using")]
+    (error,) = [line for line in lines if not line.startswith(("Using", "Assuming", "Building"))]
     assert re.match(f"error: .*{where}: {message}", error)
     assert not (tmp_path / "results").exists()
-
-
-def test_a_project_made_by_the_first_release_runs_and_can_be_renewed(tmp_path):
-    (tmp_path / "Snakefile").write_text(
-        "from singleindex.workflow import session\nplan = session.start(workflow)\n"
-    )
-    (tmp_path / "config.yaml").write_text("sweeps: [{name: a, s: 2, d: 8, runs: 2}]")
-    command = [sys.executable, "-m", "snakemake", "--directory", "out", "--", THRESHOLDS]
-    assert "warning: this project's Snakefile" in run(command, cwd=tmp_path)
-    assert read_table(tmp_path / "out" / THRESHOLDS)["sweep"].tolist() == ["a"]
-
-    (tmp_path / "Snakefile").unlink()
-    (tmp_path / "examples").mkdir()
-    (tmp_path / "examples/links.py").write_text("edited")
-    init(tmp_path)
-    assert (tmp_path / "examples/links.py").read_text() == "edited"
-    assert (tmp_path / "examples/oracles.py").exists()
-
-
-def test_a_project_copied_from_the_last_release_runs_by_its_own_rules(tmp_path):
-    project = shutil.copytree(ROOT / "tests/released", tmp_path / "project")
-    (project / "config.yaml").write_text(
-        """job_minutes: 0.01
-sweeps:
-  - {name: dense, s: 2, d: 20, runs: 2}
-  - {name: across, s: 2, k: [3, 8], d: 20, prior: flat, eta: inf, steps: 2, runs: 1}"""
-    )
-    output = run([sys.executable, "-m", "snakemake", "--cores", "1"], cwd=project)
-    assert "rule part:" in output
-    assert "warning: not drawing paradigm, sweeps" in output
-    assert len(read_table(project / THRESHOLDS)) == 3
-    assert (project / "results/summary.md").exists()
-    assert (project / "figures/trajectories.pdf").exists()
 
 
 def make(folder, *arguments, **options):
     command = ["make", "--file", ROOT / "Makefile", "--old-file", ".venv/ready", *arguments]
     return run([*command, f"BIN={Path(sys.executable).parent}"], cwd=folder, **options)
-
-
-def test_the_headline_leaves_committed_files_alone(tmp_path):
-    init(tmp_path)
-    (tmp_path / "config.yaml").write_text(
-        "sweeps: [{name: a, link: gap, s: 2, information: 3, d: [20, 28], runs: 2}]"
-    )
-    (tmp_path / "mine").mkdir()
-    (tmp_path / "mine/config.yaml").write_text("cores: 1")
-    output = make(tmp_path, "headline", env={"SNAKEMAKE_PROFILE": str(tmp_path / "mine")})
-    assert "Provided cores: 1 " in output
-    assert (tmp_path / "build/headline/figures/ladder.png").exists()
-    assert not (tmp_path / "figures").exists()
-    assert not (tmp_path / "results").exists()
 
 
 def test_make_passes_cores_only_if_it_is_given_them():
@@ -287,13 +264,11 @@ def test_make_passes_cores_only_if_it_is_given_them():
     ("profile", "flags", "cores"),
     [
         ("cores: 1", "", "all"),
-        ("retries: 1", "--profile mine", "all"),
         ("cores: 77", "--profile mine", 77),
         ("cores: 77", "--profile mine --profile profiles/default", 77),
         ("cores: 77", "--profile mine --cores 5", 5),
         ("jobs: 77", "--profile mine", None),  # Snakemake then takes jobs for cores
         ("", "-j1", None),
-        ("{jobs: 77, executor: touch}", "--profile mine", "all"),  # as on a cluster
     ],
 )
 def test_a_users_choice_of_cores_wins(tmp_path, monkeypatch, profile, flags, cores):

@@ -1,23 +1,23 @@
 # snakemake --profile profiles/slurm. See docs/cluster.md.
-executor: slurm
+executor: cluster-generic
 jobs: 200
-retries: 2 # a retry asks for twice the memory and three times the time
+local-cores: 2 # the tables and figures are made where Snakemake runs
 latency-wait: 60
 
-# Add your site's slurm_account and slurm_partition here.
-default-resources:
-  cpus_per_task: 1
-  mem_mb: 1000 * attempt
-  runtime: 15 * attempt
+# Add your site's --account and --partition here.
+cluster-generic-submit-cmd: >-
+  sbatch --parsable --no-requeue --job-name=singleindex --cpus-per-task=1
+  --mem={resources.mem_mb} --time={resources.runtime} --output={log} --open-mode=append
+cluster-generic-status-cmd: status.sh
+cluster-generic-cancel-cmd: scancel
+max-status-checks-per-second: 2
+max-jobs-per-timespan: 100/20s
 
-# Tiny cells share a job. One CPU for the job makes them run in turn.
-group-components:
-  tiny: 20
+# The longest time that your partition allows, in minutes. No job asks for more.
 resources:
-  cpus_per_task: 1
-set-resource-scopes:
-  cpus_per_task: local
+  runtime: 1440
 
-# squeue needs no accounting database.
-slurm-status-command: squeue
-slurm-init-seconds-before-status-checks: 5
+# A retry asks for twice the memory and three times the time. Change these two together.
+retries: 2
+default-resources:
+  retries_left: 3 - attempt

@@ -1,4 +1,4 @@
-"""A new project folder, copied from the workflow files that come with the package."""
+"""A new project folder, whose Snakefile includes the rules that come with the package."""
 
 import shutil
 from pathlib import Path
@@ -8,23 +8,18 @@ from singleindex.errors import InputError
 _IN_WHEEL = Path(__file__).parent / "_project"
 # pyproject.toml puts the checkout's files in the wheel. An editable install reads them in place.
 SOURCE = _IN_WHEEL if _IN_WHEEL.is_dir() else Path(__file__).parents[2]
+RULES = SOURCE / "workflow/rules/main.smk"
 
 
 def init(folder: Path) -> None:
-    """Copy the workflow into `folder`, with any config or example it lacks. Overwrite nothing."""
-    copies = {
-        path.relative_to(SOURCE): path
-        for pattern in ("Snakefile", "workflow/**/*", "profiles/**/*")
-        for path in SOURCE.glob(pattern)
-        if path.is_file()
-    }
+    """Give `folder` a Snakefile, and any profile, config or example that it lacks."""
+    if (folder / "Snakefile").exists():
+        raise InputError(f"{folder / 'Snakefile'} exists already; nothing was changed")
+    patterns = ("Snakefile", "profiles/*/*", "workflow/configs/*", "examples/*.*")
+    copies = {path.relative_to(SOURCE): path for each in patterns for path in SOURCE.glob(each)}
     copies[Path("workflow/configs/paper.yaml")] = SOURCE / "config.yaml"
-    optional = {path.relative_to(SOURCE): path for path in SOURCE.glob("examples/*.*")}
-    optional[Path("config.yaml")] = SOURCE / "workflow/configs/starter.yaml"
-    copies |= {name: source for name, source in optional.items() if not (folder / name).exists()}
-    for name in copies:
-        if (folder / name).exists():
-            raise InputError(f"{folder / name} exists already; nothing was changed")
+    copies[Path("config.yaml")] = SOURCE / "workflow/configs/starter.yaml"
     for name, source in copies.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(source, folder / name)
+        if not (folder / name).exists():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(source, folder / name)

@@ -1,34 +1,43 @@
-# One rule for each figure that the config can fill.
+# Any figure of the catalogue, from the tables that it needs.
+
+from singleindex.plots import catalogue
+from singleindex.workflow.session import caption
 
 
-def tables_of(name):
-    computed = [table for need in schedule.figures[name].needs for table in COMPUTED[need]]
-    return lambda wildcards: csv(session.tables_for(name), MEASURED + computed)
+def tables_of(wildcards):
+    folder = session.source(wildcards.figure)
+    computed = [table for need in catalogue.needs(wildcards.figure) for table in COMPUTED[need]]
+    return csv(folder, MEASURED + computed)
 
 
-for name, figure in schedule.figures.items():
+rule figure:
+    input:
+        tables_of,
+    output:
+        pdf="figures/{figure}.pdf",
+        svg="figures/{figure}.svg",
+        png=report(
+            "figures/{figure}.png",
+            caption="figure.rst",
+            category="Figures",
+            labels={"figure": "{figure}"},
+        ),
+    log:
+        "logs/figure/{figure}.log",
+    wildcard_constraints:
+        figure="|".join(
+            [*catalogue.names(), *(name for _, own in STUDIES.values() for name in own)]
+        ),
+    localrule: True
+    params:
+        folder=lambda wildcards: session.source(wildcards.figure),
+        caption=lambda wildcards: caption(wildcards.figure),
+        code=lambda wildcards: session.plot_code,
+    shell:
+        "{REPORTING} {session.scratch} {log} figure {params.folder} {output.pdf} > {log} 2>&1"
 
-    rule:
-        name:
-            f"plot_{name}"
-        input:
-            tables=tables_of(name),
-        output:
-            pdf=f"figures/{name}.pdf",
-            svg=f"figures/{name}.svg",
-            png=report(
-                f"figures/{name}.png",
-                caption=f"../captions/{name}.rst",
-                category="Figures",
-                labels={"figure": name},
-            ),
-        log:
-            f"logs/plot_{name}.log",
-        localrule: True
-        params:
-            figure=name,
-            note=figure.note,
-            code=schedule.plot_code,
-            requests=[schedule.entries, schedule.failed],
-        shell:
-            "{JOB} reporting figure {params.figure} {input.tables[0]} {params.note:q} > {log} 2>&1"
+
+# `make figures` allows only this rule and the one above, so nothing is trained.
+rule redraw:
+    input:
+        session.redrawn,

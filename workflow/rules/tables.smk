@@ -1,4 +1,5 @@
-# Tables. A request is also a param, so going back to an earlier config reruns its rule.
+# The tables of a folder: results/, a study's, or the one that a figure asked for alone is drawn from.
+# A request is also a param, so going back to an earlier config runs its rule again.
 
 MEASURED = ["thresholds", "slopes", "series", "curves", "fixed_n", "trajectories"]
 MEASURED += ["contours", "timings", "message_passing"]
@@ -6,142 +7,148 @@ COMPUTED = {"theory": ["theory", "predictions"], "snr": ["snr"]}
 FIRST = 10**12  # the priority of tables that need no training, so that none is left for the end
 
 
+wildcard_constraints:
+    folder="|".join(["results", *STUDIES, STATE + r"/tables/[\w-]+"]),
+
+
+localrules:
+    tables,
+    predictions,
+    snr,
+    verdicts,
+    paper_table,
+    rates,
+    paper_checks,
+    statements_second_seed,
+    report_pages,
+
+
 def csv(folder, names):
     return [f"{folder}/{name}.csv" for name in names]
 
 
-def figure_of(wildcards):
-    return wildcards.get("figure", "")
-
-
 def reported(name):
-    return report(f"results/{name}.csv", caption=f"../captions/{name}.rst", category="Tables")
+    return report(f"{{folder}}/{name}.csv", caption=f"../captions/{name}.rst", category="Tables")
+
+
+def page(name, title):
+    return report(
+        f"results/report/{name}.html",
+        caption=f"../captions/{name}.rst",
+        category="Summary",
+        labels={"page": title},
+    )
 
 
 rule tables:
     input:
-        logs=lambda wildcards: schedule.logs(figure_of(wildcards)),
-        requests=[schedule.entries, schedule.failed],
+        request=lambda wildcards: session.request(wildcards.folder),
+        logs=lambda wildcards: session.logs(wildcards.folder),
     output:
-        [reported(name) for name in MEASURED[:2]],
-        csv("results", MEASURED[2:]),
+        reported("thresholds"),
+        reported("slopes"),
+        report("{folder}/timings.csv", category="Tables"),
+        csv("{folder}", sorted(set(MEASURED) - {"thresholds", "slopes", "timings"})),
+        made_from=STATE + "/made/{folder}.txt",
     log:
-        "logs/tables.log",
-    resources:
-        mem_mb=lambda wildcards, attempt: 2000 * attempt,
-        runtime=lambda wildcards, attempt: (10 + len(schedule.sizes) // 50) * attempt,
+        "logs/tables/{folder}.log",
     params:
-        requests=[schedule.entries, schedule.failed],
-        figure=figure_of,
+        request=lambda wildcards, input: input.request,
     shell:
-        "{JOB} reporting tables {input.requests} {params.figure} > {log} 2>&1"
+        "{REPORTING} {session.scratch} {log} tables {input.request} {wildcards.folder} > {log} 2>&1"
+        " && echo {input.request} > {output.made_from}"
 
 
-rule predictions:
-    input:
-        request=schedule.entries,
-    output:
-        csv("results", COMPUTED["theory"]),
-    log:
-        "logs/predictions.log",
-    priority: FIRST
-    params:
-        request=schedule.entries,
-        figure=figure_of,
-    shell:
-        "{JOB} reporting predictions {input.request} {params.figure} > {log} 2>&1"
+# The theory waits for the cells that run a user's code, whose logs tell when its data has changed.
+for job, need in [("predictions", "theory"), ("snr", "snr")]:
 
-
-rule snr:
-    input:
-        request=schedule.entries,
-    output:
-        csv("results", COMPUTED["snr"]),
-    log:
-        "logs/snr.log",
-    priority: FIRST
-    params:
-        request=schedule.entries,
-        figure=figure_of,
-    shell:
-        "{JOB} reporting snr {input.request} {params.figure} > {log} 2>&1"
-
-
-# The same three for one figure's cells, when that figure is asked for alone.
-use rule tables as figure_tables with:
-    output:
-        csv(own_tables("{figure}"), MEASURED),
-    log:
-        "logs/tables/{figure}.log",
-
-
-use rule predictions as figure_predictions with:
-    output:
-        csv(own_tables("{figure}"), COMPUTED["theory"]),
-    log:
-        "logs/predictions/{figure}.log",
-
-
-use rule snr as figure_snr with:
-    output:
-        csv(own_tables("{figure}"), COMPUTED["snr"]),
-    log:
-        "logs/snr/{figure}.log",
-
-
-PAPER_TABLES = []
-if "paper_contours" in schedule.figures:
-    PAPER_TABLES = csv("results", ["paper_table", "paper_variants"])
-
-    rule paper_table:
+    rule:
+        name:
+            job
         input:
-            tables=lambda wildcards: csv(session.tables_for("paper_contours"), MEASURED),
+            request=lambda wildcards: session.request(wildcards.folder),
+            logs=lambda wildcards: session.logs(wildcards.folder, only_users=True),
         output:
-            PAPER_TABLES,
+            csv("{folder}", COMPUTED[need]),
         log:
-            "logs/paper_table.log",
-        localrule: True
+            f"logs/{job}/{{folder}}.log",
+        priority: FIRST
         params:
-            requests=[schedule.entries, schedule.failed],
+            request=lambda wildcards, input: input.request,
         shell:
-            "{JOB} reporting paper {input.tables[0]} > {log} 2>&1"
-
-
-RATE_FIGURES = [name for name in ("dense_rates", "sparse_rates") if name in schedule.figures]
-if RATE_FIGURES:
-    PAPER_TABLES = [*PAPER_TABLES, "results/rates.csv"]
-
-    rule rates:
-        input:
-            tables=lambda wildcards: [
-                f"{session.tables_for(name)}/thresholds.csv" for name in RATE_FIGURES
-            ],
-        output:
-            "results/rates.csv",
-        log:
-            "logs/rates.log",
-        localrule: True
-        params:
-            requests=[schedule.entries, schedule.failed],
-        shell:
-            "{JOB} reporting rates {input.tables} > {log} 2>&1"
+            "{REPORTING} {session.scratch} {log} {rule} {input.request} {wildcards.folder} > {log} 2>&1"
 
 
 rule verdicts:
     input:
-        tables=[*rules.tables.output, *rules.predictions.output, *rules.snr.output],
-        request=schedule.captions,
+        measured=csv("{folder}", MEASURED),
+        computed=branch(
+            lambda wildcards: wildcards.folder == "results",
+            then=csv("results", COMPUTED["theory"] + COMPUTED["snr"]),
+        ),
+        request=lambda wildcards: session.captions(wildcards.folder),
     output:
-        statements=reported("statements"),
-        claims=reported("claims"),
-        anchors=reported("anchors"),
-        comparisons=reported("comparisons"),
-        page="results/summary.md",
+        [reported(name) for name in ("statements", "claims", "anchors", "comparisons")],
+        "{folder}/summary.md",
     log:
-        "logs/verdicts.log",
+        "logs/verdicts/{folder}.log",
     priority: 1
-    localrule: True
     params:
-        request=schedule.captions,
+        request=lambda wildcards, input: input.request,
     shell:
-        "{JOB} reporting verdicts {input.request} > {log} 2>&1"
+        "{REPORTING} {session.scratch} {log} verdicts {input.request} {wildcards.folder} > {log} 2>&1"
+
+
+for job, names in [("paper_table", ["paper_table", "paper_variants"]), ("rates", ["rates"])]:
+
+    rule:
+        name:
+            job
+        input:
+            lambda wildcards, job=job: [csv(folder, MEASURED)[0] for folder in session.sources(job)],
+        output:
+            csv("results", names),
+        log:
+            f"logs/{job}.log",
+        params:
+            folders=lambda wildcards, job=job: session.sources(job),
+        shell:
+            "{REPORTING} {session.scratch} {log} {rule} {params.folders} > {log} 2>&1"
+
+
+rule paper_checks:
+    input:
+        csv(CHECKS, MEASURED),
+    output:
+        "results/paper_checks.csv",
+    log:
+        "logs/paper_checks.log",
+    shell:
+        "{REPORTING} {session.scratch} {log} checks {CHECKS} > {log} 2>&1"
+
+
+rule statements_second_seed:
+    input:
+        f"{SECOND_SEED}/statements.csv",
+    output:
+        "results/statements_second_seed.csv",
+    log:
+        "logs/statements_second_seed.log",
+    shell:
+        "cp {input} {output} 2> {log}"
+
+
+# Snakemake's report shows figures by itself, but no config, versions or claims.
+rule report_pages:
+    input:
+        claims="results/claims.csv",
+        request=lambda wildcards: session.about(),
+    output:
+        page("claims", "claims and verdicts"),
+        page("config", "config and versions"),
+    log:
+        "logs/report_pages.log",
+    params:
+        request=lambda wildcards, input: input.request,
+    shell:
+        "{REPORTING} {session.scratch} {log} report_pages {input.request} > {log} 2>&1"

@@ -1,77 +1,31 @@
-# One job a cell, dearest first. A costly cell first runs `bracket`, then its `part`s side by side.
+# A job trains one slow cell, one stage of a split cell, or several cheap cells. Slow ones go first.
+# Its output only marks that it ran. The cells' logs are a cache in results/logs/, which Snakemake
+# must not delete when a job is killed or one of its cells fails.
 
-# Not inputs or params: a cell must not rerun when the rest of the grid changes.
-REQUEST = f"{schedule.entries} {schedule.source_bytes}"
-# Readers of the folder of logs pass over a name that starts with an underscore.
-PARTS = "results/logs/_parts"
+import json
+from pathlib import Path
 
-
-wildcard_constraints:
-    key=r"[a-z0-9_-]+",
+JOB = STATE + "/{run}/{job}"
 
 
-def parts(wildcards):
-    count = schedule.size(wildcards.key).parts
-    indices = range(count) if count > 1 else []
-    return [f"{PARTS}/{wildcards.key}.{i}-of-{count}.parquet" for i in indices]
+def asked(wildcards, what):
+    return json.loads(Path(f"{JOB}.json".format(**wildcards)).read_text())[what]
 
 
-def dearness(wildcards):
-    return round(10 * schedule.size(wildcards.key).seconds)
-
-
-def megabytes(wildcards, attempt):
-    return schedule.size(wildcards.key).megabytes_asked(attempt)
-
-
-def minutes(rule):
-    return lambda wildcards, attempt: schedule.size(wildcards.key).minutes_asked(rule, attempt)
-
-
-rule cell:
+rule train:
     input:
-        parts=parts,
+        request=f"{JOB}.json",
+        after=lambda wildcards: asked(wildcards, "after"),
     output:
-        # A log is written whole or not at all. `update` keeps it when its batch is tried again.
-        log=update("results/logs/{key}.parquet"),
+        f"{JOB}.done",
     log:
-        "logs/cell/{key}.log",
-    priority: dearness
-    group:
-        lambda wildcards: session.batch(wildcards.key)
+        "logs/train/{run}/{job}.log",
+    priority: lambda wildcards: round(asked(wildcards, "seconds"))
     resources:
-        mem_mb=megabytes,
-        runtime=minutes("cell"),
-        attempt=lambda wildcards, attempt: attempt,
+        mem_mb=lambda wildcards, attempt: asked(wildcards, "megabytes") * 2 ** (attempt - 1),
+        runtime=lambda wildcards, attempt: asked(wildcards, "minutes") * 3 ** (attempt - 1),
+    params:
+        retries_left=lambda wildcards, resources: resources.get("retries_left", 0),
     shell:
-        "{JOB} training cell {REQUEST} {wildcards.key} {output.log} {resources.attempt}"
-        " {input.parts} > {log} 2>&1"
-
-
-rule bracket:
-    output:
-        log=temp(PARTS + "/{key}.bracket.parquet"),
-    log:
-        "logs/bracket/{key}.log",
-    priority: dearness
-    resources:
-        mem_mb=megabytes,
-        runtime=minutes("bracket"),
-    shell:
-        "{JOB} training bracket {REQUEST} {wildcards.key} {output.log} > {log} 2>&1"
-
-
-rule part:
-    input:
-        bracket=rules.bracket.output.log,
-    output:
-        log=temp(PARTS + "/{key}.{index}-of-{parts}.parquet"),
-    log:
-        "logs/part/{key}.{index}-of-{parts}.log",
-    priority: dearness
-    resources:
-        mem_mb=megabytes,
-        runtime=minutes("part"),
-    shell:
-        "{JOB} training part {REQUEST} {wildcards.key} {output.log} {input.bracket}"
-        " {wildcards.index} {wildcards.parts} > {log} 2>&1"
+        "{PYTHON} singleindex.workflow.training {input.request} {log} {params.retries_left}"
+        " >> {log} 2>&1 && touch {output}"

@@ -1,1 +1,1 @@
-"""What the Snakefile calls: the plan of a run, its costs, and its jobs."""
+"""What the rules call: the plan of a run, and the jobs that train cells and report on them."""

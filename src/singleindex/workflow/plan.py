@@ -1,99 +1,96 @@
-"""From a config to the cells and figures of a run, and what each will cost."""
+"""From a config to the cells and figures of a run, and the jobs that train the missing cells."""
 
-import json
 import math
-import os
-import platform
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 from singleindex.analysis.tables import planned_tables
 from singleindex.errors import InputError
-from singleindex.experiments.config import Config, read_config
+from singleindex.experiments import userfiles
+from singleindex.experiments.config import Config
 from singleindex.methods.learner import SAMPLERS
-from singleindex.methods.own import OwnMethod
 from singleindex.plots import catalogue
+from singleindex.workflow import training
 from singleindex.workflow.cost import cost
-from singleindex.workflow.dependencies import log_names, watching
-from singleindex.workflow.fingerprints import code
-from singleindex.workflow.schedule import Figure, Schedule, Size, log_path, request
-from singleindex.workflow.training import source_bytes
 
-_TINY_SECONDS = 20
+_SHARED_SECONDS = 20  # cheap cells share a job of about this length, and so one start of Python
 _MAX_PARTS = 200
-_TABLE_CODE = tuple(
-    f"{package}/**/*.py"
-    for package in (
-        *("schema", "model", "network", "methods"),
-        *("simulation", "theory", "experiments", "analysis"),
-    )
-)
-_PACKAGES = ("singleindex", "snakemake", "numpy", "scipy", "pandas", "pyarrow", "matplotlib")
-_SHORTENED = "A quick run, without the dearer cells. 'make reproduce' goes further."
+_UNKNOWN_MINUTES = 60
+_SNAKEMAKE_MEGABYTES = 400  # it runs beside our processes in a cluster job
+
+
+def log_path(key: str) -> Path:
+    return training.LOGS / f"{key}.parquet"
+
+
+@dataclass(frozen=True)
+class Job:
+    """The steps that one job takes in turn, what it asks of a cluster, and the jobs it needs."""
+
+    steps: list[dict[str, Any]]
+    seconds: float
+    minutes: int
+    megabytes: int
+    after: Sequence["Job"]
 
 
 class Plan:
-    """Cells are known by the names of their logs, called keys.
+    """The cells of a config, each known by the name of its log, which is called its key.
 
     A cell estimated at over `max_cell_seconds` is skipped, unless it has been trained already. It
-    gets no job, but keeps its row in the tables. A user's method has no estimate to go by.
+    gets no job, but keeps its row in the tables. A user's code has no estimate to go by.
     """
 
-    def __init__(self, config: Config, read: str = "") -> None:
-        """`read` is a hash of the files that a user's links and oracles read as they were tried."""
-        self._read = read
-        cells_in_order = [entry.cell for entry in config.entries]
-        names = log_names(cells_in_order, config.depends_on, config.max_cell_seconds)
-        self._keyed = keyed = list(zip(names, config.entries, strict=True))
-        cells = {key: entry.cell for key, entry in keyed}
+    def __init__(self, config: Config) -> None:
+        training.content.cache_clear()
+        files, cap = training.training_files(), config.max_cell_seconds
+        self.code = {"syntax": training.code_hash(files)}
+        self.code["bytes"] = training.code_hash(files, training.digest)
+        declared = [(path.name, training.content(path)) for path in config.depends_on]
+        self.entries = []
+        for entry in config.entries:
+            cell = entry.cell
+            own = [s for name in cell.user_references for s in userfiles.sources(name, cell.folder)]
+            hashes = [*map(training.syntax, own), *declared] if own else []
+            key = f"{cell.name}-{training.digest(self.code['syntax'], *hashes)}"
+            self.entries.append((key, entry))
+        cells = {key: entry.cell for key, entry in self.entries}
         costs = {key: cost(cell) for key, cell in cells.items()}
-        limit = config.max_cell_seconds or math.inf
-        self.costs = {
-            key: estimate
-            for key, estimate in costs.items()
-            if estimate.seconds <= limit
-            or isinstance(cells[key].method, OwnMethod)
-            or Path(log_path(key)).exists()
+        self.trained = {
+            key for key in cells if training.is_current(log_path(key), cells[key].folder, cap)
         }
-        if not self.costs:
+        self.cells = {
+            key: cell
+            for key, cell in cells.items()
+            if costs[key].seconds <= (cap or math.inf)
+            or cell.user_references
+            or key in self.trained
+        }
+        if not self.cells:
             least = min(estimate.seconds for estimate in costs.values())
             raise InputError(f"max_cell_seconds: leaves no cell; the cheapest needs {least:.3g}")
-        self.cells = {key: cells[key] for key in self.costs}
-        self.keys = [key for key, _ in keyed if key in self.cells]
-        self.config = replace(config, entries=[entry for key, entry in keyed if key in self.cells])
-
-    @classmethod
-    def of(cls, paths: Sequence[Path], overrides: Mapping[str, Any] | None = None) -> "Plan":
-        with watching() as reads:
-            config = read_config(paths, overrides)
-        if not any(entry.cell.user_references for entry in config.entries):
-            return cls(config)
-        configs = {os.path.relpath(path) for path in paths}
-        files = reads.seen_from(Path())
-        return cls(config, "".join(files[name] for name in files if name not in configs))
+        self.costs = {key: costs[key] for key in self.cells}
+        self.config = replace(config, entries=[e for key, e in self.entries if key in self.cells])
+        self._entry = dict(reversed(self.entries))
 
     @cached_property
-    def _drawn(self) -> dict[str, set[str]]:
-        """For each figure that the trained cells fill, the names of its cells, skipped or not."""
-        trained = whole = planned_tables(self.config.entries)
-        if len(self._keyed) > len(self.keys):
-            whole = planned_tables([entry for _, entry in self._keyed])
-        drawn = {name: catalogue.cells_of(name, whole) for name in catalogue.fillable(trained)}
-        names = {cell.name for cell in self.cells.values()}
-        return {name: cells for name, cells in drawn.items() if cells & names}
+    def figures(self) -> dict[str, set[str]]:
+        """For each figure that the config can fill, the keys of its cells, skipped or not."""
+        kept = whole = planned_tables(self.config.entries)
+        if len(self.entries) > len(self.config.entries):
+            whole = planned_tables([entry for _, entry in self.entries])
+        key_of = {entry.cell.name: key for key, entry in self.entries}
+        drawn = {name: catalogue.cells_of(name, whole) for name in catalogue.fillable(kept)}
+        keys = {name: {key_of[cell] for cell in cells} for name, cells in drawn.items()}
+        return {name: own for name, own in keys.items() if own & self.cells.keys()}
 
-    @cached_property
-    def figures(self) -> dict[str, Figure]:
-        figures = {}
-        for name, drawn in self._drawn.items():
-            positions = [i for i, cell in enumerate(self.cells.values()) if cell.name in drawn]
-            note = _SHORTENED if len(positions) < len(drawn) else ""
-            figures[name] = Figure(positions, list(catalogue.needs(name)), note)
-        return figures
+    def label(self, key: str) -> str:
+        """A cell as a message names it."""
+        return f"sweep {self._entry[key].sweep!r}, cell {self.cells[key]}"
 
     def parts(self, key: str) -> int:
         """Over how many jobs a cell's runs are spread."""
@@ -102,49 +99,57 @@ class Plan:
         splits = not cell.alternatives or SAMPLERS[cell.learner.sampler].whole  # no shortcut
         return min(wanted, cell.measurement.runs, _MAX_PARTS) if splits and not cell.rivals else 1
 
-    def size(self, key: str) -> Size:
-        """Tiny cells share a cluster job. Users' code does not, as its cost is unknown."""
-        estimate, parts = self.costs[key], self.parts(key)
-        tiny = estimate.seconds < _TINY_SECONDS and parts == 1
-        batched = tiny and not self.cells[key].user_references
-        return Size(float(estimate.seconds), float(estimate.megabytes), parts, bool(batched))
+    @cached_property
+    def jobs(self) -> dict[str, Job]:
+        """For each cell that has no current log, the job that writes one."""
+        return {step["key"]: job for job in self._last_jobs() for step in job.steps}
 
-    def label(self, key: str) -> str:
-        """A cell as a message names it."""
-        entry = self.config.entries[self.keys.index(key)]
-        return f"sweep {entry.sweep!r}, cell {entry.cell}"
+    def _last_jobs(self) -> Iterator[Job]:
+        """Cells share a job only if the same figures show them, so a figure trains no others."""
+        shared, seconds = defaultdict(list), defaultdict[object, float](float)
+        for key in [key for key in self.cells if key not in self.trained]:
+            if (count := self.parts(key)) > 1:
+                bracket = self._job([key], "bracket", 0.5)
+                parts = [self._job([key], "part", 1 / count, [bracket], i) for i in range(count)]
+                yield self._job([key], "finish", 0.5, [bracket, *parts])
+            elif self.cells[key].user_references or self.costs[key].seconds > _SHARED_SECONDS:
+                yield self._job([key])
+            else:
+                figures = tuple(name for name, keys in self.figures.items() if key in keys)
+                shared[figures, seconds[figures] // _SHARED_SECONDS].append(key)
+                seconds[figures] += self.costs[key].seconds
+        yield from map(self._job, shared.values())
 
-    def schedule(self, captions: Path) -> Schedule:
-        """Write the jobs' requests, and return what the rules need."""
-        paths = {name: captions / f"{name}.rst" for name in self.figures}
-        texts = {name: path.read_text("utf-8") for name, path in paths.items() if path.exists()}
-        versions = {"Python": platform.python_version()} | {p: version(p) for p in _PACKAGES}
-        about = {"config": self.config.document, "versions": versions}
-        return Schedule(
-            sizes={key: self.size(key) for key in self.cells},
-            figures=self.figures,
-            entries=request(
-                "entries",
-                self._entry_lines(),
-                code(*_TABLE_CODE, "workflow/reporting.py") + self._read,
-            ),
-            failed=request("failed", "[]"),
-            captions=request("captions", json.dumps(texts)),
-            about=request("about", json.dumps(about, default=str)),
-            plot_code=code("plots/**/*.py"),
-            source_bytes=source_bytes(),
-        )
-
-    def _entry_lines(self) -> str:
-        """A line for each entry, so that a job need parse only its own."""
-        items = (
-            {
-                "key": key,
-                "figures": [name for name in self._drawn if entry.cell.name in self._drawn[name]],
-                "skipped": key not in self.cells,
-                "cap": self.config.max_cell_seconds,
-                "entry": entry.to_json(),
-            }
-            for key, entry in self._keyed
-        )
-        return "".join(f"{json.dumps(item)}\n" for item in items)
+    def _job(
+        self,
+        keys: list[str],
+        stage: str = "finish",
+        share: float = 1,
+        after: Sequence[Job] = (),
+        part: int = 0,
+    ) -> Job:
+        """The job that takes these cells through a stage, which is at most `share` of the work."""
+        steps = []
+        for key in keys:
+            cell, parts = self.cells[key], self.parts(key)
+            # Readers of the folder of logs pass over a name that starts with an underscore.
+            unfinished = training.LOGS / f"_parts/{key}.{stage}-{part}-of-{parts}.parquet"
+            steps.append(
+                {
+                    "key": key,
+                    "entry": self._entry[key].to_json(),
+                    "folder": str(cell.folder),
+                    "runs_users_code": bool(cell.user_references),
+                    "stage": stage,
+                    "part": part,
+                    "parts": parts,
+                    "earlier": [job.steps[0]["output"] for job in after],
+                    "output": str(log_path(key) if stage == "finish" else unfinished),
+                }
+            )
+        seconds = share * sum(self.costs[key].seconds for key in keys)
+        minutes, cap = 3 * seconds / 60, self.config.max_cell_seconds
+        if self.cells[keys[0]].user_references:
+            minutes = cap / 60 if cap else max(minutes, _UNKNOWN_MINUTES)
+        megabytes = 2 * max(self.costs[key].megabytes for key in keys) + _SNAKEMAKE_MEGABYTES
+        return Job(steps, float(seconds), math.ceil(2 + minutes), math.ceil(megabytes), after)

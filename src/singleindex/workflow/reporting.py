@@ -1,25 +1,38 @@
-"""The jobs that make tables, pages and figures. Paths are relative to the project's folder.
+"""The jobs that make tables, pages and figures, and the lines that end a run.
 
-Given a figure's name, a table job takes that figure's cells alone, and writes to its own folder.
+Paths are relative to the project's folder.
 """
 
 import html
 import io
 import json
+import os
+import sys
+import time
 from collections import ChainMap
 from collections.abc import Mapping
 from pathlib import Path
 
 import pandas as pd
+from ruamel.yaml import YAML
 
+from singleindex.analysis.advice import advice
+from singleindex.analysis.aggregate import aggregate
+from singleindex.analysis.claims import verdict_tables
 from singleindex.analysis.headers import THEORY_COLUMNS
+from singleindex.analysis.page import is_of_paper, page
+from singleindex.analysis.paper import paper_tables
+from singleindex.analysis.paper_checks import paper_checks
+from singleindex.analysis.statements import TWO_RATES
 from singleindex.analysis.tables import Folder, write_table
+from singleindex.analysis.theory_curves import theory_tables
 from singleindex.experiments.atomic_writes import write_text
 from singleindex.experiments.entry import Entry
-from singleindex.workflow.schedule import TABULATED, log_path, own_tables, read_failed
-from singleindex.workflow.studies import STUDIES
-
-# Each job imports what it alone needs, as start-up is most of its time.
+from singleindex.experiments.logs import read_outcome
+from singleindex.experiments.snr import snr_table
+from singleindex.plots import catalogue
+from singleindex.plots.draw import draw
+from singleindex.workflow.training import explaining
 
 _RESULTS = Path("results")
 _HTML_HEAD = """<!doctype html><meta charset="utf-8"><style>
@@ -28,128 +41,101 @@ td, th { padding: 3px 10px; text-align: left; border-bottom: 1px solid #ddd }
 </style>"""
 
 
-def _requested(entries: str, figure: str) -> list[tuple[str, Entry]]:
-    """Each with the name of its log, which is empty if it is skipped."""
-    items = map(json.loads, Path(entries).read_text().splitlines())
-    wanted = [item for item in items if not figure or figure in item["figures"]]
-    keys = ["" if item["skipped"] else item["key"] for item in wanted]
-    return [(key, Entry.from_json(item["entry"])) for key, item in zip(keys, wanted, strict=True)]
+def _entries(request: Path) -> list[tuple[str, Entry]]:
+    """The entries of a request, each with the path of its log, which is false if it is skipped."""
+    return [(log, Entry.from_json(entry)) for log, entry in json.loads(request.read_text())]
 
 
-def _write(tables: Mapping[str, pd.DataFrame], figure: str = "", folder: Path = _RESULTS) -> None:
+def _write(tables: Mapping[str, pd.DataFrame], folder: Path = _RESULTS) -> None:
     for name, table in tables.items():
-        write_table((Path(own_tables(figure)) if figure else folder) / f"{name}.csv", table)
+        write_table(folder / f"{name}.csv", table)
 
 
-def _measured(entries: str, failed: str, figure: str = "") -> dict[str, pd.DataFrame]:
-    from singleindex.analysis.aggregate import aggregate
-    from singleindex.experiments.logs import read_outcome
-
-    keyed, lost = _requested(entries, figure), read_failed(failed)
-    logs = {entry.cell: Path(log_path(key)) for key, entry in keyed if key not in lost}
-    return aggregate(
-        [entry for _, entry in keyed],
+def tables(request: Path, folder: Path) -> None:
+    """Write the measured tables. A cell that has no log by now has failed."""
+    entries = _entries(request)
+    logs = {entry.cell: Path(log) for log, entry in entries if log and Path(log).exists()}
+    measured = aggregate(
+        [entry for _, entry in entries],
         lambda cell: read_outcome(logs[cell], cell) if cell in logs else None,
-        skipped={entry.cell.name for key, entry in keyed if not key},
+        skipped={entry.cell.name for log, entry in entries if not log},
     )
+    _write(measured, folder)
 
 
-def tables(entries: str, failed: str, figure: str = "") -> None:
-    _write(_measured(entries, failed, figure), figure)
-    if not figure:
-        write_text(TABULATED, f"{entries} {failed}")
+def predictions(request: Path, folder: Path) -> None:
+    _write(theory_tables([entry for _, entry in _entries(request)]), folder)
 
 
-def study(entries: str, failed: str, thresholds: str) -> None:
-    """A study's tables and its page, which has no figures, beside `thresholds`."""
-    from singleindex.analysis.claims import verdict_tables
-    from singleindex.analysis.page import page
-
-    folder = Path(thresholds).parent
-    _write(_measured(entries, failed), folder=folder)
-    _write(verdict_tables(Folder(folder)), folder=folder)
-    none = {"theory": pd.DataFrame(columns=THEORY_COLUMNS)}
-    write_text(folder / "summary.md", page(ChainMap(none, Folder(folder)), {}))  # type: ignore[arg-type]
+def snr(request: Path, folder: Path) -> None:
+    _write({"snr": snr_table([entry for _, entry in _entries(request)])}, folder)
 
 
-def predictions(entries: str, figure: str = "") -> None:
-    from singleindex.analysis.theory_curves import theory_tables
-
-    _write(theory_tables([entry for _, entry in _requested(entries, figure)]), figure)
-
-
-def snr(entries: str, figure: str = "") -> None:
-    from singleindex.experiments.snr import snr_table
-
-    _write({"snr": snr_table([entry for _, entry in _requested(entries, figure)])}, figure)
+def verdicts(captions: Path, folder: Path) -> None:
+    """Write the verdicts, and the page that shows them with the figures. A study has no theory."""
+    _write(verdict_tables(Folder(folder)), folder)
+    lacking = {} if folder == _RESULTS else {"theory": pd.DataFrame(columns=THEORY_COLUMNS)}
+    shown = ChainMap(lacking, Folder(folder))  # type: ignore[arg-type]
+    write_text(folder / "summary.md", page(shown, json.loads(captions.read_text())))
 
 
-def paper(thresholds: str) -> None:
-    """The paper's Table 1, from the tables that stand beside `thresholds`."""
-    from singleindex.analysis.paper import paper_tables
-
-    _write(paper_tables(Folder(Path(thresholds).parent)))
+def paper_table(folder: Path) -> None:
+    _write(paper_tables(Folder(folder)))
 
 
-def paper_checks(thresholds: str) -> None:
-    from singleindex.analysis.paper_checks import paper_checks
-
-    table = paper_checks(Folder(Path(thresholds).parent))
-    _write({"paper_checks": table})
-    print(f"{table['holds'].sum()} of {len(table)} checks hold: see results/paper_checks.csv")
+def checks(folder: Path) -> None:
+    _write({"paper_checks": paper_checks(Folder(folder))})
 
 
-def rates(*thresholds: str) -> None:
-    """The claims on the two rates, from the tables that stand beside each of `thresholds`."""
-    from singleindex.analysis.claims import verdict_tables
-    from singleindex.analysis.statements import TWO_RATES
-
-    folders = dict.fromkeys(Path(path).parent for path in thresholds)
+def rates(*folders: Path) -> None:
+    """Write the claims on the two rates."""
     claims = pd.concat([verdict_tables(Folder(folder))["claims"] for folder in folders])
     _write({"rates": claims[claims["statement"].isin(TWO_RATES)]})
 
 
-def verdicts(captions: str) -> None:
-    """The verdicts, the comparisons, and the page that shows them with the figures."""
-    from singleindex.analysis.claims import verdict_tables
-    from singleindex.analysis.page import page
-
-    _write(verdict_tables(Folder(_RESULTS)))
-    text = page(Folder(_RESULTS), json.loads(Path(captions).read_text()))
-    write_text(_RESULTS / "summary.md", text)
-
-
-def report_pages(request: str) -> None:
-    """The claims, the config and the versions, as pages that Snakemake's report can show."""
-    from ruamel.yaml import YAML
-
-    about, config = json.loads(Path(request).read_text()), io.StringIO()
-    yaml = YAML()
+def report_pages(request: Path) -> None:
+    """Write the claims, the config and the versions as pages that Snakemake's report can show."""
+    (document, versions), config, yaml = json.loads(request.read_text()), io.StringIO(), YAML()
     yaml.default_flow_style = None  # a list of numbers on one line
-    yaml.dump(about["config"], config)
-    versions = ", ".join(f"{name} {number}" for name, number in about["versions"].items())
+    yaml.dump(document, config)
+    used = ", ".join(f"{name} {number}" for name, number in versions.items())
     claims = Folder(_RESULTS)["claims"]
     pages = {
         "claims": claims.to_html(index=False, border=0, na_rep="", float_format="%.2f"),
-        "config": f"<p>{html.escape(versions)}</p><pre>{html.escape(config.getvalue())}</pre>",
+        "config": f"<p>{html.escape(used)}</p><pre>{html.escape(config.getvalue())}</pre>",
     }
     for name, body in pages.items():
         write_text(_RESULTS / "report" / f"{name}.html", _HTML_HEAD + body)
 
 
-def figure(name: str, thresholds: str, note: str = "") -> None:
-    """Draw from the tables that stand beside `thresholds`."""
-    from singleindex.plots.draw import draw
-
-    draw(name, Path(thresholds).parent, Path("figures"), note)
+def figure(folder: Path, pdf: Path) -> None:
+    draw(pdf.stem, folder, pdf.parent)
 
 
-def figures() -> None:
-    """All that the tables in results/ and those of the studies can fill."""
-    from singleindex.plots.catalogue import fillable
+def put_away_all_but(kept: set[str]) -> None:
+    """Move our other figures out of the way, as they show tables that have been replaced."""
+    names = set(catalogue.names()) - kept
+    folder = Path("figures/earlier", time.strftime("%Y-%m-%d-%H%M%S"))
+    if paths := [path for path in Path("figures").glob("*.*") if path.stem in names]:
+        folder.mkdir(parents=True, exist_ok=True)
+        for path in paths:
+            path.rename(folder / path.name)
+        print(f"Figures that this config does not make are now in {folder}/.", file=sys.stderr)
 
-    for name in fillable(Folder(_RESULTS)):
-        figure(name, "results/thresholds.csv")
-    for each in STUDIES.values():
-        for name in each.figures if Path(each.folder).is_dir() else ():
-            figure(name, f"{each.folder}/thresholds.csv")
+
+def say_results(whole: bool) -> None:
+    """Print the warnings on the tables and, after a whole run, the verdicts and the paths."""
+    tables = Folder(_RESULTS)
+    lines = [f"warning: {line}" for line in advice(tables)]
+    if whole and (_RESULTS / "summary.md").exists():
+        statements = tables["statements"].itertuples() if is_of_paper(tables) else ()
+        lines += ["", *(f"{row.statement:34}{row.verdict} ({row.basis})" for row in statements)]
+        paths = ["results/summary.md", "results/thresholds.csv", "figures"]
+        lines += ["Open:", *(f"  {Path(path).absolute()}" for path in paths)]
+    sys.stderr.writelines(f"{line}\n" for line in lines)
+
+
+if __name__ == "__main__":
+    scratch, log, job, *paths = sys.argv[1:]
+    with explaining(Path(scratch, f"{os.getpid()}.error"), log):
+        globals()[job](*map(Path, paths))

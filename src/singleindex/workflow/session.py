@@ -1,31 +1,59 @@
-"""A Snakemake run from start to end: the Snakefile's hooks call this."""
+"""One Snakemake run: the inputs of its rules, and what its hooks do at its start and its end.
 
+Snakemake does not watch imported code, and a fresh clone has no record of earlier settings. So a
+job reads a request, which is a file named by a hash of its text and of the code that it runs. No
+text of the user's reaches a shell. Nothing is planned until a rule asks, so a job on a cluster,
+which reads the Snakefile again, plans nothing.
+"""
+
+import argparse
+import json
 import os
-import signal
-import subprocess
+import platform
 import sys
 import time
-import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import cached_property
+from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from tempfile import TemporaryDirectory
+from typing import Any, NoReturn
 
+from filelock import FileLock, Timeout
+from ruamel.yaml import YAML
+
+from singleindex.analysis.tables import Folder
 from singleindex.errors import InputError, plain_warnings
+from singleindex.experiments import documents
+from singleindex.experiments.atomic_writes import write_text
+from singleindex.experiments.config import read_config
+from singleindex.plots import catalogue
 from singleindex.project import SOURCE
-from singleindex.workflow import ending, internals, lifetime
-from singleindex.workflow.progress import Progress
-from singleindex.workflow.schedule import SCHEDULE, STATE, Schedule, log_path, own_tables
-from singleindex.workflow.studies import SECOND_SEED, STUDIES
+from singleindex.workflow import reporting
+from singleindex.workflow.plan import Job, Plan, log_path
+from singleindex.workflow.training import PACKAGE, code_hash, digest
 
-_TRAINING = ("cell", "bracket", "part")
-_OF_A_FIGURE = ("paper_table", "paper_variants", "rates")  # tables that need only a figure's cells
-_SAID = ("paper_table", "rates", "paper_checks", "statements_second_seed")  # rules and their tables
-_OTHER_JOB_SECONDS = 3
-_RENEW = (
-    "To renew the project, move Snakefile, workflow/ and profiles/ away, then: singleindex init ."
-)
-_STOPPED = "Stopped. The same command goes on from the cells that were finished."
+STATE = ".snakemake/singleindex"
+CHECKS, SECOND_SEED = f"{STATE}/tables/study-checks", f"{STATE}/tables/study-second-seed"
+STUDIES = {
+    "results/map": ("map.yaml", ("tradeoff", "frontier")),
+    "results/compare": ("compare.yaml", ("estimators",)),
+    "results/beyond": ("beyond.yaml", ("beyond",)),
+    CHECKS: ("checks.yaml", ()),
+}
+"""The experiments that the default target leaves out: their folders, configs and figures."""
+SUMMARIES = {"paper_table": ["paper_contours"], "rates": ["dense_rates", "sparse_rates"]}
+"""The tables that need only the cells of these figures."""
+
+_PACKAGES = ("singleindex", "snakemake", "numpy", "scipy", "pandas", "pyarrow", "matplotlib")
+_CAUSES_SHOWN = 10
+
+
+def _refuse(why: object) -> NoReturn:
+    """End before any work, with the status that `singleindex` gives to bad input."""
+    print(f"error: {why}", file=sys.stderr)
+    sys.exit(2)
 
 
 @contextmanager
@@ -33,214 +61,182 @@ def _one_line_errors() -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        ending.refuse(str(error))
+        _refuse(error)
     except OSError as error:
-        ending.refuse(f"cannot write in {Path.cwd()}: {error.strerror}; give a --directory")
-    except KeyboardInterrupt:
-        sys.exit(_STOPPED)
+        _refuse(f"cannot write in {Path.cwd()}: {error.strerror}; give a --directory")
 
 
-def start(workflow: Any) -> None:
-    """What the Snakefile of a project made by the first release calls. Ours takes its place."""
-    ending.say(
-        "warning: this project's Snakefile is from an earlier singleindex, so the package's is "
-        f"used. {_RENEW}"
-    )
-    given = sys.argv[1:]
-    end = given.index("--") if "--" in given else len(given)
-    ours = ["--snakefile", f"{SOURCE}/Snakefile"]
-    ours += ["--workflow-profile", f"{SOURCE}/profiles/default"]
-    ours += ["--configfile", *(str(path.absolute()) for path in _config_paths(workflow))]
-    os.chdir(internals.started_in(workflow))
-    command = [sys.executable, "-m", "snakemake", *given[:end], *ours, *given[end:]]
-    os.execv(sys.executable, command)
+def check_configfiles() -> None:
+    """Name the fault in a --configfile. The default profile calls this, as it is read first."""
+    parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
+    parser.add_argument("--configfile", "--configfiles", nargs="*", type=Path, default=[])
+    for path in parser.parse_known_args()[0].configfile:
+        try:
+            if not isinstance(documents.load(path), dict):
+                raise InputError("expected lines of the form 'key: value'")
+            YAML(typ="safe").load(path.read_text("utf-8"))  # Snakemake takes fewer files than we do
+        except ValueError as error:
+            _refuse(f"{path}: {error}")
 
 
-def _config_paths(workflow: Any) -> list[Path]:
-    here, project = Path("config.yaml"), Path(workflow.basedir, "config.yaml")
-    return internals.config_files(workflow) or [here if here.exists() else project]
+def _request(folder: str, name: str, value: object, *code: str) -> str:
+    text = json.dumps(value, default=str)
+    path = f"{folder}/{name}-{digest(text, *code)}.json"
+    if not Path(path).exists():
+        with _one_line_errors():
+            write_text(Path(path), text)
+    return path
+
+
+def _studied() -> set[str]:
+    """The figures of the studies that have been run."""
+    return {name for folder in STUDIES if Path(folder).is_dir() for name in STUDIES[folder][1]}
+
+
+def caption(figure: str) -> str:
+    path = SOURCE / f"workflow/captions/{figure}.rst"
+    return path.read_text("utf-8") if path.exists() else ""
 
 
 class Session:
-    def __init__(self, workflow: Any) -> None:
-        """Check the config and plan the run, unless a run that has done so started this process."""
-        self._workflow, self._started = workflow, time.time()
-        self._progress: Progress | None = None
-        self._interrupted = False
-        self._study_plans: list[Any] = []
-        if SCHEDULE in os.environ:
-            self.schedule = Schedule.load(os.environ[SCHEDULE])
-            return
-        self._home = internals.started_in(workflow)
-        os.environ["MPLBACKEND"] = "agg"
+    """A `folder` is where a set of tables goes: results/, a study's, or one figure's own."""
 
-        # The files are read again here, as Snakemake's reader lets duplicate keys pass.
-        with _one_line_errors(), plain_warnings():
-            from singleindex.workflow.plan import Plan
+    def __init__(self, project: str, files: Sequence[Path], overrides: Mapping[str, Any]) -> None:
+        own = Path("config.yaml") if Path("config.yaml").exists() else Path(project, "config.yaml")
+        self._project, self._files, self._overrides = project, files or [own], overrides
+        self._plans: dict[str, Plan] = {}
+        self._sources: dict[str, str] = {}
+        self._labels: dict[str, str] = {}  # of the cells that this run is to train
+        self._redrawn: list[str] | None = None
+        self._whole = False
+        os.environ.update(MPLBACKEND="agg", PYTHONIOENCODING="utf-8:backslashreplace")
 
-            lifetime.date_back([Path("results"), Path("figures"), STATE])
-            self._plan = Plan.of(_config_paths(workflow), internals.overrides(workflow))
-            captions = Path(workflow.basedir, "workflow/captions")
-            self._leave_out_newer_figures(captions)
-            self.schedule = self._plan.schedule(captions)
-            os.environ[SCHEDULE] = self.schedule.save()
-        if sys.stderr.isatty() and not internals.wants_listings(workflow):
-            self._progress = Progress()
-
-    def _leave_out_newer_figures(self, captions: Path) -> None:
-        """A project copied from an earlier release has no captions for the figures added since."""
-        figures = self._plan.figures
-        if newer := [name for name in figures if not (captions / f"{name}.rst").exists()]:
-            warnings.warn(
-                f"not drawing {', '.join(newer)}: this project has no caption for that. {_RENEW}",
-                stacklevel=2,
-            )
-            self._plan.figures = {name: figures[name] for name in figures if name not in newer}
-
-    def study(self, name: str) -> Schedule:
-        """A study's own schedule, which is planned when a rule first needs it."""
-        if name not in self.schedule.studies:
-            from singleindex.workflow.plan import Plan
-
-            folder, config = Path(self._workflow.basedir, "workflow"), STUDIES[name].config
-            paths = [folder / "configs" / config] if config else _config_paths(self._workflow)
-            overrides = internals.overrides(self._workflow)
-            overrides |= {} if config else {"seed": SECOND_SEED}
+    def plan(self, folder: str = "results") -> Plan:
+        """The plan that has the folder's cells. Snakemake's `config` would hide duplicate keys."""
+        files, overrides = self._files, self._overrides
+        if folder in STUDIES:
+            files = [Path(self._project, "workflow/configs", STUDIES[folder][0])]
+        elif folder == SECOND_SEED:
+            overrides = {**overrides, "seed": 2718}
+        else:
+            folder = "results"
+        if folder not in self._plans:
             with _one_line_errors(), plain_warnings():
-                self._study_plans.append(plan := Plan.of(paths, overrides))
-                self.schedule.studies[name] = plan.schedule(folder / "captions")
-                os.environ[SCHEDULE] = self.schedule.save()
-            internals.look_again(self._workflow)
-        return self.schedule.studies[name]
+                self._plans[folder] = Plan(read_config(files, overrides))
+        return self._plans[folder]
 
-    def tables_for(self, figure: str) -> str:
-        """The folder of tables to draw from. A figure asked for alone has tables of its own."""
-        targets = internals.targets(self._workflow)
-        alone = targets and all(
-            target.startswith("plot_")
-            or Path(target).parent.name == "figures"
-            or Path(target).stem in _OF_A_FIGURE
-            for target in targets
-        )
-        return own_tables(figure) if alone and not self.schedule.is_tabulated() else "results"
+    @cached_property
+    def scratch(self) -> str:
+        """This run's own folder. As its requests are new, Snakemake always runs their jobs."""
+        with _one_line_errors():
+            (state := Path(STATE).absolute()).mkdir(parents=True, exist_ok=True)
+            self._scratch = TemporaryDirectory(prefix=time.strftime("%Y-%m-%d-%H%M%S-"), dir=state)
+        return f"{STATE}/{Path(self._scratch.name).name}"
 
-    def batch(self, key: str) -> str | None:
-        """The group of a cell's job on a cluster."""
-        internals.keep_batch_going(self._workflow)
-        return "tiny" if self.schedule.size(key).batched else None
+    @cached_property
+    def table_code(self) -> str:
+        return code_hash([*sorted(PACKAGE.glob("analysis/**/*.py")), Path(reporting.__file__)])
+
+    @cached_property
+    def plot_code(self) -> str:
+        return self.table_code + code_hash(sorted(PACKAGE.glob("plots/**/*.py")))
+
+    def _entries(self, folder: str) -> list[tuple[str, Any]]:
+        plan, whole = self.plan(folder), folder in ("results", SECOND_SEED, *STUDIES)
+        keys = dict(plan.entries) if whole else plan.figures[Path(folder).name]
+        return [(key, entry) for key, entry in plan.entries if key in keys]
+
+    def request(self, folder: str) -> str:
+        """The request that lists a folder's entries, each with its log unless it is skipped."""
+        cells, entries = self.plan(folder).cells, self._entries(folder)
+        items = [(key in cells and log_path(key), entry.to_json()) for key, entry in entries]
+        return _request(STATE, "entries", items, self.table_code)
+
+    def logs(self, folder: str, only_users: bool = False) -> list[str]:
+        """The current logs of a folder's cells, and the outputs of the jobs that train the rest."""
+        plan, logs, jobs = self.plan(folder), [], {}
+        for key, entry in self._entries(folder):
+            if key in plan.cells and (entry.cell.user_references or not only_users):
+                if key in plan.trained:
+                    logs.append(str(log_path(key)))
+                else:
+                    jobs[id(plan.jobs[key])] = plan.jobs[key]
+        return logs + [self._ask_for(job, plan) for job in jobs.values()]
+
+    def _ask_for(self, job: Job, plan: Plan) -> str:
+        after = [self._ask_for(earlier, plan) for earlier in job.after]
+        asked = vars(job) | plan.code | {"after": after, "cap": plan.config.max_cell_seconds}
+        self._labels |= {step["key"]: plan.label(step["key"]) for step in job.steps}
+        return _request(self.scratch, job.steps[0]["key"], asked).removesuffix("json") + "done"
+
+    def everything(self, wildcards: object = None) -> list[str]:
+        """The files of the default target."""
+        self._whole, figures = True, self.plan().figures
+        tables = [name for name, shown in SUMMARIES.items() if figures.keys() & shown]
+        paths = [f"figures/{name}.{kind}" for name in figures for kind in ("pdf", "png", "svg")]
+        paths += [f"results/{name}.csv" for name in ["thresholds", *tables]]
+        return [*paths, "results/summary.md", "results/report/claims.html"]
+
+    def redrawn(self, wildcards: object = None) -> list[str]:
+        """The figures that the tables on disk can fill, whichever config they came from."""
+        with _one_line_errors():
+            self._whole, self._redrawn = True, catalogue.fillable(Folder(Path("results")))
+        return [f"figures/{name}.pdf" for name in _studied().union(self._redrawn)]
+
+    def source(self, figure: str) -> str:
+        """The folder to draw from. A figure asked for alone has tables of its own cells."""
+        if figure not in self._sources:
+            studies = [folder for folder, (_, names) in STUDIES.items() if figure in names]
+            if figure in (self.plan().figures if self._redrawn is None else self._redrawn):
+                shared = self._whole or (self._is_tabulated() and not self.plan().jobs)
+                self._sources[figure] = "results" if shared else f"{STATE}/tables/{figure}"
+            elif studies:
+                self._sources[figure] = studies[0]
+            else:
+                _refuse(f"this config has no cells for a figure {figure!r}")
+        return self._sources[figure]
+
+    def sources(self, table: str) -> list[str]:
+        """The folders that one of the `SUMMARIES` is made from."""
+        figures = [name for name in SUMMARIES[table] if name in self.plan().figures]
+        return list(dict.fromkeys(map(self.source, figures or SUMMARIES[table])))
+
+    def captions(self, folder: str) -> str:
+        figures = self.plan().figures if folder == "results" else ()
+        return _request(STATE, "captions", {name: caption(name) for name in figures})
+
+    def about(self) -> str:
+        versions = {"Python": platform.python_version()} | {p: version(p) for p in _PACKAGES}
+        return _request(STATE, "about", [self.plan().config.document, versions])
+
+    def _is_tabulated(self) -> bool:
+        """Whether the tables in results/ were made from this run's config."""
+        mark = Path(STATE, "made/results.txt")
+        planned = "results" in self._plans
+        return planned and mark.exists() and mark.read_text().strip() == self.request("results")
 
     def start(self) -> None:
-        """Snakemake calls this only if it will run jobs, so looking at a run needs no lock."""
-        with _one_line_errors():
-            lifetime.lock()
-            lifetime.begin_run()
-            internals.ask_slurm_in_time(self._workflow)
-        internals.drop_idle_rate_limit(self._workflow)
-        for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, self._interrupt)
-        self._jobs = internals.jobs_to_run(self._workflow)
-        if self._progress:
-            self._progress.show({job.jobid: self._seconds(job) for job in self._jobs})
-
-    def _seconds(self, job: Any) -> float:
-        if job.rule.name in _TRAINING:
-            return self.schedule.size(job.wildcards.key).seconds_in(job.rule.name)
-        return _OTHER_JOB_SECONDS
-
-    def _interrupt(self, number: int, frame: object) -> None:
-        """Left alone, Snakemake would wait for its running jobs."""
-        self._interrupted = True
-        self._close_bar()  # before it counts the stopped jobs as failed
-        lifetime.end_jobs()
-        raise KeyboardInterrupt
-
-    def succeed(self, logs: list[str]) -> None:
-        self._close_bar()
-        self._put_away_old_figures()
-        self._say_results(logs)
-
-    def fail(self, logs: list[str]) -> None:
-        """Make the tables and figures without the failed cells, and say why those failed."""
-        self._close_bar()
-        if self._interrupted:
-            sys.exit(_STOPPED)
-        causes = self._failed_cells(logs)
-        finished = bool(causes) and self._finish_without(set(causes))
-        self._put_away_old_figures()
-        if finished:
-            self._say_results(logs)
-        others = [job for job in self._jobs if job.rule.name not in _TRAINING]
-        unmade = [self._cause(job) for job in others if job.log]
-        lines = [*filter(None, unmade), *causes.values()]
-        ending.say_failures(lines or [f"a job failed (see {', '.join(logs)})"])
-        sys.exit("The same command tries the failed cells again." if causes else 1)
-
-    def _close_bar(self) -> None:
-        if self._progress:
-            self._progress.close()
-
-    def _cause(self, job: Any) -> str | None:
-        return ending.cause(Path(job.log[0]), self._started, self._home)
-
-    def _failed_cells(self, logs: list[str]) -> dict[str, str]:
-        """The cause, for each cell that this run was to train and that has no log."""
-        causes: dict[str, str | None] = {}
-        for job in self._jobs:
-            if job.rule.name in _TRAINING and not Path(log_path(key := job.wildcards.key)).exists():
-                causes[key] = causes.get(key) or self._cause(job)
-        unknown = f"its job was ended from outside or never began (see {', '.join(logs)})"
-        plans = {key: plan for plan in (*self._study_plans, self._plan) for key in plan.cells}
-        return {key: f"{plans[key].label(key)}: {why or unknown}" for key, why in causes.items()}
-
-    def _finish_without(self, failed: set[str]) -> bool:
-        """Snakemake runs no job that lacks an input, so a second, local run makes the rest.
-
-        It has the failed cells as a param, so the next run finds its outputs out of date.
-        """
-        targets = internals.targets(self._workflow)
-        rest = [target for target in targets if not target.endswith(".parquet")]
-        if targets and not rest:
-            return False
-        ending.say("Making the tables and figures, with the failed cells marked.")
-        cores = internals.local_cores(self._workflow)
-        command = [sys.executable, "-m", "snakemake", *rest, "--cores", cores, "--no-hooks"]
-        command += ["--snakefile", internals.snakefile(self._workflow), "--profile", "none"]
-        self.schedule = self.schedule.giving_up_on(failed)
-        os.environ[SCHEDULE] = self.schedule.save()
+        """Take a lock that ends with this process. Snakemake's own would outlive a killed run."""
+        self._lock = FileLock(Path(STATE, "lock").absolute())
         try:
-            status = subprocess.run(command, capture_output=True).returncode
-        except KeyboardInterrupt:
-            sys.exit(_STOPPED)
-        if status:
-            ending.say("Not all could be made (see the last log in .snakemake/log/).")
-        return not status
+            self._lock.acquire(timeout=0)
+        except Timeout:
+            _refuse("another run is still alive in this folder; wait for it or stop it")
 
-    def _put_away_old_figures(self) -> None:
-        from singleindex.plots.catalogue import names
-
-        if self.schedule.is_tabulated():
-            unfilled = [name for name in names() if name not in self.schedule.figures]
-            kept = (study for study in STUDIES.values() if Path(study.folder).is_dir())
-            ending.put_away(set(unfilled).difference(*(study.figures for study in kept)))
-
-    def _say_results(self, logs: list[str]) -> None:
-        from singleindex.analysis.advice import advice
-        from singleindex.analysis.page import is_of_paper
-        from singleindex.analysis.tables import Folder, read_table
-
-        rules = internals.rules_asked_for(self._workflow)
-        drawn = sorted(rule.removeprefix("plot_") for rule in rules if rule.startswith("plot_"))
-        paths = [f"figures/{name}.pdf" for name in drawn]
-        paths += [f"results/{name}.csv" for name in _SAID if name in rules]
-        if "tables" in rules and self.schedule.is_tabulated():
-            for line in advice(Folder(Path("results"))):
-                ending.say(f"warning: {line}")
-        if "verdicts" in rules:
-            if is_of_paper(Folder(Path("results"))):
-                ending.say("")
-                for row in read_table(Path("results/statements.csv")).itertuples():
-                    ending.say(f"{row.statement:34}{row.verdict} ({row.basis})")
-            paths = ["results/summary.md", "results/thresholds.csv", "figures"]
-        if paths:
-            ending.say("\nOpen:")
-            ending.say_paths([*paths, *logs], self._home)
+    def end(self) -> None:
+        """Say what was made and what failed. The exit status is not 0 if a cell has no log."""
+        if self._is_tabulated():
+            reporting.put_away_all_but(_studied() | self.plan().figures.keys())
+            reporting.say_results(self._whole and self._redrawn is None)
+        lines = [path.read_text("utf-8") for path in Path(self.scratch).glob("*.error")]
+        missing = [key for key in self._labels if not log_path(key).exists()]
+        causes = {
+            path.stem: path.read_text("utf-8") for path in Path(self.scratch).glob("*.failed")
+        }
+        for key in sorted(missing, key=lambda key: key not in causes):
+            lines.append(f"{self._labels[key]}: {causes.get(key, 'its job did not finish')}")
+        if len(lines) > _CAUSES_SHOWN:
+            lines[_CAUSES_SHOWN:] = [f"and {len(lines) - _CAUSES_SHOWN} more (see logs/)"]
+        sys.stderr.writelines(f"error: {line}\n" for line in lines)
+        if lines:
+            sys.exit("The same command goes on from the finished cells." if missing else 1)

@@ -1,0 +1,118 @@
+"""A kill or a failure loses no finished work, and leaves nothing stale."""
+
+import os
+import re
+import signal
+import subprocess
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from helpers import logs, run, snakemake, snakemake_command, tables, wait_until
+
+from singleindex.analysis.tables import read_table
+from singleindex.plots.catalogue import names
+
+TARGET = "results/thresholds.csv"
+
+# In a training job, this makes the built-in cells of some sizes hang, crash or raise.
+TROUBLE = """
+import os, sys, time
+if "singleindex.workflow.training" in sys.orig_argv:
+    from singleindex.experiments import measuring
+    measure_cell = measuring.measure_cell
+
+    def troubled(cell, *arguments):
+        exec(%r.get(cell.task.d, ""))
+        return measure_cell(cell, *arguments)
+
+    measuring.measure_cell = troubled
+"""
+
+
+def project(folder, trouble):
+    """Write a config whose cells of d = 9 to 12 share a job. Return the troubled environment."""
+    sweep = "{name: a, s: 2, d: [9, 10, 11, 12, 13], runs: 2}"
+    (folder / "config.yaml").write_text(f"sweeps: [{sweep}]")
+    (folder / "sitecustomize.py").write_text(TROUBLE % trouble)
+    return {"PYTHONPATH": str(folder)}
+
+
+@contextmanager
+def hanging_run(folder):
+    env = project(folder, {11: "open('hanging', 'w'); time.sleep(600)"})
+    with (folder / "output").open("w") as output:
+        command = snakemake_command(folder, TARGET, "--cores", "1")
+        process = subprocess.Popen(
+            command, env=os.environ | env, stderr=output, start_new_session=True
+        )
+    try:
+        wait_until((folder / "hanging").exists)
+        yield process
+    finally:
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+
+
+def test_a_killed_run_goes_on_and_a_damaged_log_is_named(tmp_path):
+    with hanging_run(tmp_path):
+        refusal = snakemake(tmp_path, TARGET, ok=False).splitlines()[-1]
+        assert refusal.startswith("error: another run is still alive")
+    finished = logs(tmp_path)
+    assert len(finished) == 2, "those before it in its job"
+
+    snakemake(tmp_path, TARGET)
+    assert finished.items() < logs(tmp_path).items()
+    resumed = tables(tmp_path)
+
+    path = min(finished)
+    path.write_bytes(path.read_bytes()[:-50])
+    error = snakemake(tmp_path, TARGET, ok=False).splitlines()[-1]
+    assert re.match(f"error: .*{path.name} is truncated.*Delete it", error)
+    assert not (tmp_path / TARGET).exists()
+
+    for path in logs(tmp_path):
+        path.unlink()
+    snakemake(tmp_path, TARGET)  # with no interruption
+    assert tables(tmp_path) == resumed
+
+
+def test_ctrl_c_stops_a_run(tmp_path):
+    with hanging_run(tmp_path) as process:
+        os.killpg(process.pid, signal.SIGINT)
+        assert process.wait(timeout=60) != 0
+    assert "The same command goes on" in (tmp_path / "output").read_text()
+    assert not (tmp_path / TARGET).exists(), "a stopped cell has not failed"
+
+
+def test_failed_cells_are_named_and_marked_and_stop_no_other(tmp_path):
+    trouble = {9: "os.kill(os.getpid(), 9)", 10: "os._exit(0)", 11: "raise OSError('no photons')"}
+    env = project(tmp_path, trouble)
+    other = next(name for name in names() if "sparse" in name)
+    (tmp_path / "figures").mkdir()
+    for name in (other, "mine"):
+        (tmp_path / f"figures/{name}.pdf").write_text("from before")
+
+    output = snakemake(tmp_path, TARGET, env=env, ok=False)
+    errors = [line for line in output.splitlines() if line.startswith("error: sweep 'a'")]
+    causes = ["d=9.*ended by signal 9", "d=10.*exited with status 0", "d=11.*no photons"]
+    assert all(re.search(cause, line) for cause, line in zip(causes, errors, strict=True))
+    assert "Traceback" in Path(re.search(r"\(see (.*)\)", errors[2])[1]).read_text()
+    assert "Traceback" not in output
+    assert (read_table(tmp_path / TARGET)["status"] == "failed").tolist() == [1, 1, 1, 0, 0]
+    assert [path.stem for path in tmp_path.glob("figures/earlier/*/*")] == [other]
+
+    finished = logs(tmp_path)
+    output = snakemake(tmp_path, TARGET)
+    assert re.findall(r"(\d) of 2 steps", output) == ["1", "2"], "it shows its progress"
+    assert "failed" not in set(read_table(tmp_path / TARGET)["status"])
+    assert finished.items() < logs(tmp_path).items()
+
+
+def test_a_read_only_folder_gets_one_line(tmp_path):
+    project(tmp_path, {})
+    (tmp_path / ".snakemake/singleindex").mkdir(0o555, parents=True)
+    not_above_permissions = ["setpriv", "--bounding-set=-dac_override"] if not os.geteuid() else []
+    output = run([*not_above_permissions, *snakemake_command(tmp_path)], ok=False)
+    assert output.splitlines()[-1].startswith(f"error: cannot write in {tmp_path}: Permission")
+    assert "Traceback" not in output
