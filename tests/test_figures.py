@@ -392,6 +392,13 @@ def joined_lines(figure):
                 yield [y for y in line.get_ydata() if not np.isnan(y)]
 
 
+def test_an_axis_that_holds_one_power_of_ten_gets_more_ticks():
+    panel = canvas.Panel(Figure().subplots())
+    panel.axes.set(xlim=(16, 64), ylim=(15, 700))
+    panel.frame(2, 2, 8)
+    assert panel.axes.get_yticks().tolist() == [20, 50, 100, 200, 500]
+
+
 def test_no_line_joins_points_across_a_bound():
     tables = invented(sweep_of({"s": 2, "d": [20, 30, 40]}), ["ok", "out_of_budget"])
     axes = Figure().subplots()

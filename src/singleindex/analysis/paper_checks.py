@@ -17,14 +17,14 @@ from singleindex.methods.learner import SAMPLERS
 
 SCORE_TOLERANCE = 0.1
 
-COLUMNS = [
+CHECK_COLUMNS = [
     *("check", "sampler", "against", "metric", "d", "level", "n", "runs"),
     *("measured", "low", "high", "reference", "ratio", "difference", "holds"),
 ]
 
 
 def paper_checks(tables: Tables) -> pd.DataFrame:
-    return pd.DataFrame([*_contours(tables), *_scores(tables)], columns=COLUMNS)
+    return pd.DataFrame([*_contours(tables), *_scores(tables)], columns=CHECK_COLUMNS)
 
 
 def _contours(tables: Tables) -> Iterator[dict[str, Any]]:

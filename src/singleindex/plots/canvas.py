@@ -266,7 +266,8 @@ def _set_ticks(axis: Axis, most: int, in_twos: bool) -> None:
         return
     axis.set_minor_locator(ticker.NullLocator())
     (low, high), most = axis.get_view_interval(), max(most, 2)
-    if high > (500 if in_twos else 30) * low:
+    powers = math.floor(math.log10(high)) - math.ceil(math.log10(low)) + 1
+    if powers > 1 and high > (500 if in_twos else 30) * low:
         return axis.set_major_locator(ticker.LogLocator(numticks=most + 1))
     rounded = ticker.LogLocator(2, numticks=99) if in_twos else ticker.LogLocator(subs=(1, 2, 5))
     for locator in (rounded, ticker.MaxNLocator(3, steps=[1, 2, 5, 10])):
