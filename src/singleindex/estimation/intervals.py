@@ -139,7 +139,8 @@ def _errors(fit: FinishedFit) -> tuple[Array, Array, Array]:
         pull, curvature = residuals.pull, residuals.curvature
         smoother = Smoother(x[:_SAMPLE], weights[:_SAMPLE])
         expected = smoother.spline(frame.z[:_SAMPLE])
-        drift = np.average(expected.slopes()[smoother.piece], 0, curvature[:_SAMPLE] + 1e-300)
+        by_piece = np.bincount(smoother.piece, curvature[:_SAMPLE], len(expected.knots) - 1)
+        drift = by_piece @ expected.slopes() / (by_piece.sum() + 1e-300)
     tilt = x - curvature @ x / curvature.sum()
     tilt /= curvature @ tilt**2
 
@@ -158,10 +159,10 @@ def _errors(fit: FinishedFit) -> tuple[Array, Array, Array]:
         z = centred(rows)
         spare = (1 - curvature[rows] * np.vecdot(z @ inverse, z)).clip(0.05)
         push = pull[rows] / spare
-        turns = z @ to_weights * push[:, None]
-        spreads = (frame.z[rows] @ unwhiten) ** 2 - x[rows, None] ** 2
-        moves = turns + spreads * np.outer(weights[rows], slopes / (2 * len(x)))
-        with_link = turns + np.outer((tilt[rows] - z @ (inverse @ drift)) * push, slopes)
+        moves = (frame.z[rows] @ unwhiten) ** 2 - x[rows, None] ** 2
+        moves *= np.outer(weights[rows], slopes / (2 * len(x)))
+        moves += z @ to_weights * push[:, None]
+        with_link = moves + np.outer((tilt[rows] - z @ (inverse @ drift)) * push, slopes)
         own = np.square(frame.z[rows] @ frame.basis.T.astype(np.float32), dtype=float)
         terms = moves**2, with_link**2, own * (curvature[rows] / spare)[:, None], own
         sums += [(v.sum(axis=0), np.einsum("ij,ij->j", v, v)) for v in terms]
