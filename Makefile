@@ -32,7 +32,7 @@ headline: $(VENV)/ready
 	$(SNAKEMAKE) figures/ladder.pdf --directory build/headline
 
 compare: $(VENV)/ready
-	$(SNAKEMAKE) figures/estimators.pdf figures/tradeoff.pdf figures/frontier.pdf
+	$(SNAKEMAKE) figures/estimators.pdf figures/tradeoff.pdf
 
 # The estimator beside its peers.
 peers: $(VENV)/ready
@@ -40,7 +40,7 @@ peers: $(VENV)/ready
 
 # Samples against time, for every learner.
 map: $(VENV)/ready
-	$(SNAKEMAKE) figures/tradeoff.pdf figures/frontier.pdf
+	$(SNAKEMAKE) figures/tradeoff.pdf
 
 # Several directions, and other inputs.
 beyond: $(VENV)/ready

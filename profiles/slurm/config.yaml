@@ -6,8 +6,9 @@ latency-wait: 60
 
 # Add your site's --account and --partition here.
 cluster-generic-submit-cmd: >-
+  mkdir -p logs/slurm &&
   sbatch --parsable --no-requeue --job-name=singleindex --cpus-per-task=1
-  --mem={resources.mem_mb} --time={resources.runtime} --output={log} --open-mode=append
+  --mem={resources.mem_mb} --time={resources.runtime} --output=logs/slurm/%j.log
 cluster-generic-status-cmd: status.sh
 cluster-generic-cancel-cmd: scancel
 max-status-checks-per-second: 2

@@ -25,9 +25,7 @@ rule figure:
     log:
         "logs/figure/{figure}.log",
     wildcard_constraints:
-        figure="|".join(
-            [*catalogue.names(), *(name for _, own in STUDIES.values() for name in own)]
-        ),
+        figure="|".join(catalogue.FIGURES),
     localrule: True
     params:
         folder=lambda wildcards: session.source(wildcards.figure),

@@ -28,4 +28,4 @@ rule train:
         retries_left=lambda wildcards, resources: resources.get("retries_left", 0),
     shell:
         "{PYTHON} singleindex.workflow.training {input.request} {log} {params.retries_left}"
-        " >> {log} 2>&1 && touch {output}"
+        " > {log} 2>&1 && touch {output}"

@@ -37,7 +37,7 @@ from singleindex.workflow.training import PACKAGE, code_hash, digest
 STATE = ".snakemake/singleindex"
 CHECKS, SECOND_SEED = f"{STATE}/tables/study-checks", f"{STATE}/tables/study-second-seed"
 STUDIES = {
-    "results/map": ("map.yaml", ("tradeoff", "frontier")),
+    "results/map": ("map.yaml", ("tradeoff",)),
     "results/compare": ("compare.yaml", ("estimators",)),
     "results/beyond": ("beyond.yaml", ("beyond",)),
     CHECKS: ("checks.yaml", ()),
