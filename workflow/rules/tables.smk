@@ -1,5 +1,6 @@
 # The tables of a folder: results/, a study's, or the one that a figure asked for alone is drawn from.
-# A request is also a param, so going back to an earlier config runs its rule again.
+# A request is also a param, so going back to an earlier config runs its rule again. Snakemake
+# would not notice that in a param that is computed from `input`.
 
 MEASURED = ["thresholds", "slopes", "series", "curves", "fixed_n", "trajectories"]
 MEASURED += ["contours", "timings", "message_passing"]
@@ -53,7 +54,7 @@ rule tables:
     log:
         "logs/tables/{folder}.log",
     params:
-        request=lambda wildcards, input: input.request,
+        request=lambda wildcards: session.request(wildcards.folder),
     shell:
         "{REPORTING} {session.scratch} {log} tables {input.request} {wildcards.folder} > {log} 2>&1"
         " && echo {input.request} > {output.made_from}"
@@ -74,7 +75,7 @@ for job, need in [("predictions", "theory"), ("snr", "snr")]:
             f"logs/{job}/{{folder}}.log",
         priority: FIRST
         params:
-            request=lambda wildcards, input: input.request,
+            request=lambda wildcards: session.request(wildcards.folder),
         shell:
             "{REPORTING} {session.scratch} {log} {rule} {input.request} {wildcards.folder} > {log} 2>&1"
 
@@ -94,7 +95,7 @@ rule verdicts:
         "logs/verdicts/{folder}.log",
     priority: 1
     params:
-        request=lambda wildcards, input: input.request,
+        request=lambda wildcards: session.captions(wildcards.folder),
     shell:
         "{REPORTING} {session.scratch} {log} verdicts {input.request} {wildcards.folder} > {log} 2>&1"
 
@@ -149,6 +150,6 @@ rule report_pages:
     log:
         "logs/report_pages.log",
     params:
-        request=lambda wildcards, input: input.request,
+        request=lambda wildcards: session.about(),
     shell:
         "{REPORTING} {session.scratch} {log} report_pages {input.request} > {log} 2>&1"
