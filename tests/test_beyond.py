@@ -164,3 +164,14 @@ def test_a_methods_own_numbers_reach_the_log(tmp_path):
 def test_bad_input_gets_its_cause(settings, cause):
     with pytest.raises(InputError, match=cause):
         train(**{"link": "x", "d": 24, "n": 10, **QUIET, **settings})
+
+
+@pytest.mark.parametrize(("link", "s"), [("wedge", 3), ("sign(x1*x2)", None)])
+def test_own_inputs_give_the_link_a_standard_index(link, s, rng):
+    def inputs(count, d, rng):
+        return 2 + rng.standard_normal((count, d)) @ np.triu(np.ones((d, d)))
+
+    task = single_cell({"link": link, "s": s, "d": 8, "inputs": inputs}).task
+    z, y = Teacher.of(task, rng, 10**6).sample(10**6)
+    assert abs(y.mean()) < 0.01
+    assert np.abs(np.corrcoef(y, z.T)[0, 1:]).max() < 0.01  # as s* is over 1

@@ -3,8 +3,9 @@
 import numpy as np
 import pytest
 from helpers import assert_same_mean
+from scipy.stats import norm
 
-from singleindex import InputError, measure, read_log, train
+from singleindex import InputError, check, measure, read_log, train
 from singleindex.analysis.tables import as_stored
 from singleindex.experiments.measuring import train_runs
 from singleindex.experiments.sweeps import single_cell
@@ -43,7 +44,7 @@ def test_a_counted_batch_has_the_mean_and_covariance_of_an_explicit_one(settings
     cell = single_cell({**settings, "d": d, **COUNTED})
     task, learner = cell.task, cell.learner
     oracle = typical_oracle(learner, task.spectrum)
-    batches = counted.CountedBatches.of(task, learner, oracle)
+    batches = counted.CountedBatches(task, learner, oracle)
     star, u, other = batches.draw(np.full(draws, m), n, rng)
     modelled = np.column_stack([star, u, np.sqrt(other / n) * rng.standard_normal(draws)])
 
@@ -81,28 +82,61 @@ def test_counted_runs_end_as_runs_on_real_samples_do(settings, n, runs):
 def test_no_signal_leaks_into_a_lower_degree(settings):
     cell = single_cell({**settings, "d": 10**6, "perturb": False, **COUNTED})
     oracle = typical_oracle(cell.learner, cell.task.spectrum)
-    batches = counted.CountedBatches.of(cell.task, cell.learner, oracle)
-    star, u, _ = batches.sums(np.array([1e-3, 1e-2]), batches.kinds.weight)
+    batches = counted.CountedBatches(cell.task, cell.learner, oracle)
+    star, u, _ = batches.mean(np.array([1e-3, 1e-2]))
     assert star[1] / star[0] == pytest.approx(1000, rel=0.01) and abs(u[0]) < star[0] / 100
 
 
-def test_doubling_the_nodes_does_not_move_the_threshold(monkeypatch):
-    settings = {"link": "poster", "d": 10**4, "neurons": 8, "runs": 8, **COUNTED}
-    cell = single_cell(settings)
-    assert not counted.doubt(cell.task, cell.learner)
-    n = round(measure(**settings, progress=False).thresholds["n_star"].item())
+def thresholds(**settings):
+    return measure(**settings, progress=False).thresholds
+
+
+@pytest.mark.parametrize(("perturb", "exponent"), [(True, 1.5), (False, 2)])
+def test_an_oracle_with_a_jump_has_the_exponent_that_check_gives(perturb, exponent):
+    def psi(y, x):
+        return y * ((x > 0.5) - norm.sf(0.5) - norm.pdf(0.5) * x)
+
+    assert check("wedge", psi, s=3)["sizes"][:2] == [0, 0]
+    small, large = thresholds(
+        s=3, d=[1e4, 1e6], oracle=psi, perturb=perturb, runs=4, **COUNTED
+    ).n_star
+    assert np.log10(large / small) / 2 == pytest.approx(exponent, abs=0.1)
+
+
+def test_an_oracle_with_no_signal_never_succeeds():
+    settings = {"link": "hermite3", "oracle": lambda y: y}
+    assert check(**settings)["exponent"] is None
+    assert not successes(settings | {"d": 10**4, **COUNTED}, 10**18, 2)[:, 0].any()
+
+
+@pytest.mark.parametrize("link", ["x>2.5", "relu(x-2.5)"])
+def test_a_batch_of_zero_labels_moves_no_neuron(link):
+    cell = single_cell({"link": link, "oracle": "alignment_loss", "d": 64, "steps": 1, **COUNTED})
+    moved = [np.ptp(run.alignment, axis=0) > 1e-6 for run in train_runs(cell, 40, range(40))]
+    assert np.mean(moved) == pytest.approx(1 - norm.cdf(2.5) ** 40, abs=0.05)
+
+
+def test_one_replica_is_as_unlucky_as_a_literal_one():
+    settings = {"s": 4, "d": 20, "replicas": 1, "neurons": 4}
+    real = successes(settings | {"sampler": "projected"}, 16_000, 30)
+    assert_same_mean(real, successes(settings | COUNTED, 16_000, 150), sigmas=3)
+
+
+def test_a_run_does_not_hang_on_the_last_bits_of_the_rule(monkeypatch):
+    def alignments():
+        cell = single_cell({"s": 4, "d": 1000, **COUNTED})
+        kinds.gauss_kinds.cache_clear(), counted._batches.cache_clear()
+        return next(train_runs(cell, 500_000, [0])).alignment
+
+    before, exact, rng = alignments(), kinds.normal_rule, np.random.default_rng(0)
     monkeypatch.setattr(
-        counted, "kinds_of", lambda task, learner, _=1: kinds.kinds_of(task, learner, 2)
+        kinds,
+        "normal_rule",
+        lambda count: tuple(
+            each * (1 + 1e-15 * rng.standard_normal(count)) for each in exact(count)
+        ),
     )
-    assert successes(settings, n * 4 // 5, 4)[:, 0].mean() < 0.5
-    assert successes(settings, n * 5 // 4, 4)[:, 0].mean() > 0.5
-
-
-def test_a_cell_says_so_if_its_rule_is_too_coarse():
-    settings = {"link": "hermite4", "oracle": "batch_reuse", "d": 10**5, "steps": 2, **COUNTED}
-    with pytest.warns(UserWarning, match="twice the counted sampler's nodes would move n"):
-        result = measure(**settings, n=10, search=False, runs=2, neurons=1, progress=False)
-    assert result.thresholds["doubt"].item()
+    assert alignments() == pytest.approx(before, abs=1e-4)
 
 
 def test_it_borrows_no_mean_from_the_theory(monkeypatch):

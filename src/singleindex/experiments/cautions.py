@@ -4,13 +4,13 @@ import warnings
 
 from singleindex.errors import InputError
 from singleindex.experiments.cell import Cell
-from singleindex.experiments.predictions import NoTheory, gradient_transforms
+from singleindex.experiments.predictions import NoTheory, gradient_transforms, prediction_doubt
 from singleindex.methods.learner import MAX_SAMPLED_NUMBERS, SAMPLERS
 from singleindex.methods.own import OwnMethod
 from singleindex.model.scores import KEPT_STEPS
 from singleindex.model.second_layer import check_explainable
 from singleindex.simulation import counted
-from singleindex.theory.tails import GAUSSIAN_EXCESS, tails_of
+from singleindex.theory.tails import tails_of
 
 MAX_DIMENSION = 10**6
 MAX_SPARSE_DIMENSION = 8192  # the sparse learner holds d × d matrices
@@ -75,14 +75,9 @@ def check_score(cell: Cell, width_given: bool) -> None:
 
 
 def check_prediction(cell: Cell, batch_size: float) -> None:
-    """Warn if the gradient on a batch of the predicted size is far from Gaussian."""
-    if (excess := tails_of(cell.task, cell.learner).excess(batch_size)) > GAUSSIAN_EXCESS:
-        warnings.warn(
-            "this n* may be far off: the theory takes a batch's gradient for Gaussian, but on "
-            f"link {cell.task.link!r} with {cell.learner.oracle} its excess kurtosis at that size "
-            f"is about {excess:.2g}, and the limit is {GAUSSIAN_EXCESS}; measure n* instead",
-            stacklevel=4,
-        )
+    """Warn if the theory's assumptions fail at the predicted size."""
+    if doubt := prediction_doubt(cell, batch_size):
+        warnings.warn(f"this n* may be far off: {doubt}; measure n* instead", stacklevel=4)
 
 
 def check_sampler(cell: Cell) -> None:
@@ -109,4 +104,4 @@ def check_sampler(cell: Cell) -> None:
 
 def sampler_doubt(cell: Cell) -> str:
     """Why its n* may be the sampler's own artefact, if so."""
-    return counted.doubt(cell.task, cell.learner) if SAMPLERS[cell.learner.sampler].counts else ""
+    return ""

@@ -6,15 +6,17 @@ import numpy as np
 
 from singleindex.errors import InputError
 from singleindex.experiments.cell import Cell
-from singleindex.methods.learner import Learner, oracle_only, typical_oracle
+from singleindex.methods.learner import typical_oracle
 from singleindex.methods.oracle_kinds import typical_labels
 from singleindex.model import rates
 from singleindex.model.spectrum import Spectrum
 from singleindex.network.algorithm2 import MAX_CLOSED_FORM_DEGREE
+from singleindex.network.assumption import Diagnosis, diagnose
+from singleindex.network.oracles import PILOT_LABELS, HermiteOracle, Mixing
 from singleindex.theory import first_step
-from singleindex.theory.assumption import Diagnosis, diagnose
 from singleindex.theory.chain import predicted_batch as chain_batch
 from singleindex.theory.moments import Transform
+from singleindex.theory.tails import GAUSSIAN_EXCESS, luck_excess, tails_of
 
 _MOST_STEPS = 10_000  # the chain holds its random numbers
 
@@ -64,23 +66,21 @@ def gradient_transforms(cell: Cell) -> list[Transform]:
         raise NoTheory("there is a theory only of one direction")
     if learner.degree is None:
         raise NoTheory("there is a theory only of ψ = T(y)·h_p(x), which has a closed form")
-    kind = learner.oracle_kind
-    analyse = _transforms if kind.told else _transforms.__wrapped__  # a user's file may change
-    mixture = analyse(oracle_only(learner), cell.task.spectrum)
+    spectrum = cell.task.spectrum
+    mixture = _transforms(typical_oracle(learner, spectrum), learner.oracle_kind.mixing, spectrum)
     if not any(transform.high_pass for transform in mixture):
         raise NoTheory("there is a theory only if the first signal of T(y) is at the degree p + 1")
     return mixture
 
 
 @lru_cache(maxsize=32)
-def _transforms(learner: Learner, spectrum: Spectrum) -> list[Transform]:
-    assert learner.degree is not None
-    kind = learner.oracle_kind
-    if kind.mixing:
-        features = kind.mixing.transform(typical_labels(spectrum, kind.pilot))(spectrum.y)
-        return Transform.mixture(features, kind.mixing.signed, learner.degree, spectrum)
-    values = typical_oracle(learner, spectrum).coefficient(learner.degree, spectrum.y)
-    return [Transform.of(values, learner.degree, spectrum)]
+def _transforms(
+    oracle: HermiteOracle, mixing: Mixing | None, spectrum: Spectrum
+) -> list[Transform]:
+    if mixing:
+        features = mixing.transform(typical_labels(spectrum, PILOT_LABELS))(spectrum.y)
+        return Transform.mixture(features, mixing.signed, oracle.degree, spectrum)
+    return [Transform.of(oracle.transform(spectrum.y), oracle.degree, spectrum)]
 
 
 def predicted_batch(cell: Cell) -> float:
@@ -130,6 +130,30 @@ def predicted_batch_or_none(cell: Cell) -> float | None:
         return predicted_batch(cell)
     except NoTheory:
         return None
+
+
+def prediction_doubt(cell: Cell, batch_size: float) -> str:
+    """Says which of the theory's approximations fails at the predicted size, if one does."""
+    task, learner = cell.task, cell.learner
+    if not task.gaussian:
+        return "it is predicted for Gaussian inputs"
+    excess = {"a batch's gradient": tails_of(task, learner).excess(batch_size)}
+    if learner.replicas and learner.gamma and learner.degree:
+        luck = luck_excess(learner.degree, task.d, learner.gamma, learner.replicas)
+        excess[f"the mean of {learner.replicas} replicas"] = luck
+    for what in (what for what in excess if excess[what] > GAUSSIAN_EXCESS):
+        return (
+            f"the theory takes {what} for Gaussian, but on link {task.link!r} with "
+            f"{learner.oracle} its excess kurtosis at that size is about {excess[what]:.2g}, and "
+            f"the limit is {GAUSSIAN_EXCESS}"
+        )
+    return ""
+
+
+def trusted_batch(cell: Cell) -> float | None:
+    """The predicted n* where the theory holds. Elsewhere it only tells a search where to start."""
+    value = predicted_batch_or_none(cell)
+    return None if value is None or prediction_doubt(cell, value) else value
 
 
 def sparse_signal(cell: Cell) -> tuple[int, float]:

@@ -171,35 +171,51 @@ def make_oracle(
     labels: Callable[[int], Array],
     rng: np.random.Generator,
 ) -> Oracle:
-    """The learner's oracle for that many neurons, in units of `oracle_unit`."""
-    brief = Briefing(spectrum, learner.degree or 0, neurons, labels, rng)
-    oracle = learner.oracle_kind.build(brief)
-    if isinstance(oracle, HermiteOracle):
-        oracle = replace(oracle, degree=brief.degree)
-    factor = (-1 if learner.flip_sign else 1) / oracle_unit(learner, spectrum)
-    return oracle if factor == 1 else oracle.times(factor)
+    """The oracle of one run with that many neurons, in units of `oracle_unit`."""
+    if not learner.oracle_kind.random:
+        return typical_oracle(learner, spectrum)
+    recipe = _Recipe.of(learner, spectrum)
+    return recipe.in_units(recipe.build(neurons, labels, rng), _typical(recipe)[1])
+
+
+def typical_oracle(learner: Learner, spectrum: Spectrum) -> Oracle:
+    """The learner's oracle outside any run, for 16 neurons. It is one object for a whole series."""
+    return _typical(_Recipe.of(learner, spectrum))[0]
 
 
 def oracle_unit(learner: Learner, spectrum: Spectrum) -> float:
     """1 or, if ψ is of a size whose squares float32 could not hold, a power of two near that."""
-    return _unit(learner.oracle_kind, learner.degree or 0, spectrum)
+    return _typical(_Recipe.of(learner, spectrum))[1]
 
 
-@lru_cache(maxsize=32)
-def _unit(kind: OracleKind, degree: int, spectrum: Spectrum) -> float:
-    labels = partial(typical_labels, spectrum)
-    oracle = kind.build(Briefing(spectrum, degree, 1, labels, np.random.default_rng(0)))
+@dataclass(frozen=True)
+class _Recipe:
+    """The settings that make an oracle."""
+
+    kind: OracleKind
+    spectrum: Spectrum
+    degree: int
+    flip_sign: bool
+
+    @classmethod
+    def of(cls, learner: Learner, spectrum: Spectrum) -> "_Recipe":
+        return cls(learner.oracle_kind, spectrum, learner.degree or 0, learner.flip_sign)
+
+    def build(
+        self, neurons: int, labels: Callable[[int], Array], rng: np.random.Generator
+    ) -> Oracle:
+        oracle = self.kind.build(Briefing(self.spectrum, self.degree, neurons, labels, rng))
+        return replace(oracle, degree=self.degree) if isinstance(oracle, HermiteOracle) else oracle
+
+    def in_units(self, oracle: Oracle, unit: float) -> Oracle:
+        factor = (-1 if self.flip_sign else 1) / unit
+        return oracle if factor == 1 else oracle.times(factor)
+
+
+@lru_cache(maxsize=64)
+def _typical(recipe: _Recipe) -> tuple[Oracle, float]:
+    labels = partial(typical_labels, recipe.spectrum)
+    oracle = recipe.build(16, labels, np.random.default_rng(0))
     power = math.frexp(np.abs(oracle(labels(999), np.linspace(-2, 3, 999)[None])).max())[1]
-    return 2.0**power if abs(power) > 24 else 1.0
-
-
-def oracle_only(learner: Learner) -> Learner:
-    """Just the settings that make the oracle, so that a cache serves a whole series."""
-    bare = Learner(learner.method, learner.oracle, oracle_kind=learner.oracle_kind)
-    return replace(bare, degree=learner.degree, flip_sign=learner.flip_sign)
-
-
-def typical_oracle(learner: Learner, spectrum: Spectrum) -> Oracle:
-    """The learner's oracle outside any run, for 16 neurons."""
-    rng = np.random.default_rng(0)
-    return make_oracle(learner, spectrum, 16, partial(typical_labels, spectrum), rng)
+    unit = 2.0**power if abs(power) > 24 else 1.0
+    return recipe.in_units(oracle, unit), unit

@@ -10,9 +10,12 @@ import numpy as np
 
 from singleindex.errors import InputError
 from singleindex.model.arrays import Array
+from singleindex.model.draws import generator
+from singleindex.model.hermite import MAX_DEGREE
+from singleindex.model.probing import blaming, refuse_unless_elementwise
 from singleindex.model.spectrum import Spectrum
 from singleindex.network import oracles
-from singleindex.network.oracles import GeneralOracle, HermiteOracle, Oracle
+from singleindex.network.oracles import HermiteOracle, Oracle
 
 DEFAULT = "modified_loss"
 
@@ -41,6 +44,8 @@ class OracleKind:
     perturbed: bool = True  # by default
     mixing: oracles.Mixing | None = None
     """How T is drawn for each run from pilot labels, if it is."""
+    random: bool = False
+    """Whether each run draws its own ψ."""
     correlational: bool = False
     """Whether ψ is linear in y, so that the CSQ bound applies."""
 
@@ -62,10 +67,8 @@ def _blind(label: str, mixing: oracles.Mixing) -> OracleKind:
         pilot = brief.labels(oracles.PILOT_LABELS)
         return mixing.oracle(pilot, brief.degree, brief.neurons, brief.rng)
 
-    return OracleKind(label, EXPONENT, build, mixing=mixing)
+    return OracleKind(label, EXPONENT, build, mixing=mixing, random=True)
 
-
-_batch_reuse = lru_cache(maxsize=8)(oracles.batch_reuse)  # tabulating it is slow
 
 KINDS = {
     DEFAULT: OracleKind(
@@ -84,7 +87,7 @@ KINDS = {
     "batch_reuse": OracleKind(
         "batch reuse",
         LINK,
-        lambda brief: _batch_reuse(brief.spectrum),
+        lambda brief: oracles.batch_reuse(brief.spectrum),
         exponent=None,
         perturbed=False,
     ),
@@ -98,8 +101,9 @@ KINDS = {
     "hermite_reuse": OracleKind(
         "batch reuse, the paper's σ′",
         EXPONENT,  # which sets its number of replicas
-        lambda brief: oracles.hermite_reuse(brief.rng),
+        lambda brief: oracles.hermite_reuse(brief.spectrum, brief.rng),
         exponent=None,
+        random=True,
     ),
 }
 
@@ -107,16 +111,36 @@ KINDS = {
 @lru_cache
 def own_oracle(name: str, function: Callable[..., Array], arguments: int) -> OracleKind:
     """A user's T(y) or ψ(y, x). Cached, so that a sweep's cells share what comes of it."""
-    if arguments == 2:
-        return OracleKind(name, "", lambda brief: _general(function, brief.spectrum), exponent=None)
 
     def transform(y: Array) -> Array:  # the function gets a copy, which it may change
         return np.asarray(function(y.copy()), float)
 
-    return OracleKind(name, "", lambda brief: HermiteOracle(transform, brief.degree))
+    def build(brief: Briefing) -> Oracle:
+        y = typical_labels(brief.spectrum, 8192)
+        if arguments == 1:
+            refuse_unless_elementwise(f"oracle {name}", transform, y)
+            oracle: Oracle = HermiteOracle(transform, brief.degree)
+        else:
+            x = generator(0).standard_normal((len(y), 2))
+            refuse_unless_elementwise(f"oracle {name}", first_neuron, y, x)
+            oracle = oracles.tabulated(function, brief.spectrum)
+        content = np.array([oracle.coefficient(j, brief.spectrum.y) for j in range(MAX_DEGREE)])
+        if not np.isfinite(content).all():
+            raise InputError(f"oracle {name} is not finite")
+        if not content.any():
+            raise InputError(f"oracle {name} is always zero")
+        return oracle
 
+    def first_neuron(y: Array, x: Array) -> Array:
+        """Beside a second, whose x moves with the other samples."""
+        both = np.array([x[:, 0], np.roll(x[:, 1], 1)])
+        return np.broadcast_to(function(y.copy(), both), both.shape)[0]
 
-_general = lru_cache(maxsize=8)(GeneralOracle)
+    def guarded(brief: Briefing) -> Oracle:
+        with blaming(f"oracle {name}"):
+            return build(brief)
+
+    return OracleKind(name, "", guarded, attrgetter("generative") if arguments == 1 else None)
 
 
 def typical_labels(spectrum: Spectrum, count: int) -> Array:

@@ -1,16 +1,23 @@
 """Probabilists' Hermite polynomials He_p, and their normalised form h_p = He_p/√p!."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
+from itertools import chain
 
 import numpy as np
 from numpy.polynomial.hermite_e import hermegauss
 
+from singleindex.errors import InputError
 from singleindex.model.arrays import Array
 
 MAX_DEGREE = 10
 """Exponents are looked for up to this degree."""
+
+_REACH, _PANELS = 12.0, 48
+_MOST_PANELS = 50_000  # that are halved in one round
+_CLEAR, _ROUGH = 10, 1e-3  # times the error, from which a value is not zero; the largest error
+_TOLERANCE = 1e-13  # of a panel's error, beside the size of the function
 
 
 def hermite(degree: int, x: Array, variance: Array | float = 1.0) -> Array:
@@ -53,3 +60,59 @@ def normal_rule(count: int) -> tuple[Array, Array]:
     """Nodes and weights that give E f(x) for x ~ N(0, 1), exactly to the degree 2·count − 1."""
     nodes, weight = hermegauss(count)
     return nodes, weight / weight.sum()
+
+
+def expand(function: Callable[[Array, Array], Array], mass: Array) -> tuple[Array, Array]:
+    """The Hermite coefficients E[f_i(x) h_j(x)] of several functions, as (degree, i), and E f_i².
+
+    `function(i, x)` evaluates them, for i (P,) and x (nodes, P). `mass` says how much each one
+    matters. A panel of x is halved until two nested rules agree on it, which closes in on any jump
+    or kink. A degree is exactly zero if it is within reach of the error that is left.
+
+    >>> step, _ = expand(lambda i, x: 1.0 * (x > 0), np.ones(1))
+    >>> step[:4, 0].round(4).tolist()
+    [0.5, 0.3989, 0.0, -0.1629]
+    """
+    nodes, fine, coarse = _nested_rules()
+    width = 2 * _REACH / _PANELS
+    which, panel = np.indices((len(mass), _PANELS)).reshape(2, -1)
+    low = width * (panel + 1 / math.e) - _REACH  # no node is a round number, where poles sit
+    sums, errors, size = np.zeros((MAX_DEGREE + 2, len(mass))), np.zeros(len(mass)), 0.0
+    tolerance = _TOLERANCE
+    while len(which):
+        x = low + width * nodes[:, None]
+        values, root = function(which, x), np.exp(-x * x / 4) / (2 * np.pi) ** 0.25
+        enveloped = width * values * root  # Cramér: |h_j|·root < 1 at every degree
+        size = size or float(np.sqrt(mass[which] @ (fine @ enveloped**2) / width)) or 1.0
+        error = np.abs((fine - coarse) @ enveloped)
+        need = error * np.sqrt(mass[which]) / size * (width > 1e-14)
+        if len(need) > _MOST_PANELS:
+            tolerance = max(tolerance, np.sort(need)[-_MOST_PANELS])
+        halve = need > tolerance
+        done, weighted = which[~halve], (fine[:, None] * enveloped * root)[:, ~halve]
+        factors = chain(hermite_series(MAX_DEGREE, x[:, ~halve]), [values[:, ~halve]])
+        for row, factor in zip(sums, factors, strict=True):
+            row += np.bincount(done, np.einsum("np,np->p", weighted, factor), len(mass))
+        errors += np.bincount(done, error[~halve], len(mass))
+        width /= 2
+        which, low = np.tile(which[halve], 2), np.append(low[halve], low[halve] + width)
+    coefficients, left = sums[:-1], math.sqrt(mass @ (errors / size) ** 2) + 10 * _TOLERANCE
+    if left > _ROUGH:
+        raise InputError("it jumps or oscillates too often in x to be integrated")
+    coefficients[np.sqrt((coefficients / size) ** 2 @ mass) <= _CLEAR * left] = 0
+    return coefficients, sums[-1]
+
+
+@cache
+def _nested_rules() -> tuple[Array, Array, Array]:
+    """Clenshaw and Curtis's 17 nodes on [0, 1], with the weights of all and of every second.
+
+    They include the ends, so no jump can hide beside one.
+    """
+    angles = np.linspace(0, np.pi, 17)
+    weights = np.zeros((2, 17))
+    for row, stride in zip(weights, (1, 2), strict=True):
+        degrees = np.arange(len(angles[::stride]))
+        means = [0 if j % 2 else 1 / (1 - j * j) for j in degrees]
+        row[::stride] = np.linalg.solve(np.cos(np.outer(degrees, angles[::stride])), means)
+    return (1 - np.cos(angles)) / 2, weights[0], weights[1]

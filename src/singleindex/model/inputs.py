@@ -53,3 +53,14 @@ def own_inputs(name: str, function: Callable[..., object]) -> InputLaw:
         return z
 
     return draw
+
+
+def standardizer(name: str, index: Array) -> Callable[[Array], Array]:
+    """The affine map that gives these indices, (n,) or (n, r), mean 0 and covariance I."""
+    columns = index.reshape(len(index), -1).astype(float)
+    mean = columns.mean(axis=0)
+    variances, axes = np.linalg.eigh(np.atleast_2d(np.cov(columns.T)))
+    if variances[0] <= 1e-10 * (variances[-1] + mean @ mean):
+        raise InputError(f"inputs {name} do not vary along a hidden direction")
+    whiten = (axes / np.sqrt(variances)) @ axes.T
+    return lambda x: ((x.reshape(-1, len(mean)) - mean) @ whiten).reshape(x.shape)

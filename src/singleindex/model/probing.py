@@ -1,17 +1,66 @@
-"""Calling a link that may be anyone's code, and refusing one that cannot be learned."""
+"""Calling a function that may be anyone's code, and refusing one that cannot be learned from."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 
 import numpy as np
 
-from singleindex.errors import InputError
+from singleindex.errors import InputError, place_of
 from singleindex.model.arrays import Array
+from singleindex.model.draws import generator
 
 REACH = 9.4
 """Links are looked at for |x*| up to this, and further only if their variance lies there."""
 
 ROUND_NUMBERS = np.arange(-8, 9) / 2
 """Where poles tend to sit."""
+
+
+@contextmanager
+def blaming(what: str) -> Iterator[None]:
+    """Turn an error of a user's function in the block into one line that names it."""
+    try:
+        with np.errstate(all="ignore"):
+            yield
+    except InputError:
+        raise
+    except Exception as error:
+        where = f" ({place})" if (place := place_of(error)) else ""
+        raise InputError(f"{what} fails: {type(error).__name__}: {error}{where}") from error
+
+
+def refuse_unless_elementwise(
+    what: str, function: Callable[..., Array], *samples: Array, draws: bool = False
+) -> None:
+    """Raise if a sample's value depends on the other samples in the call, or on their order.
+
+    The samples are along the first axis. Two small sets of them are tried alone, and then
+    shuffled among the rest and many copies of the largest. If the function `draws` random numbers,
+    or is seen to, a sign test tells whether the values have moved, or their distances from the
+    median.
+    """
+    count, rng = len(samples[0]), generator(0)
+    order = rng.permutation(3 * count)
+    largest = [np.sort(each, axis=0)[rng.integers(-count // 4, 0, 2 * count)] for each in samples]
+    crowd = [np.concatenate(pair)[order] for pair in zip(samples, largest, strict=True)]
+    halves = [[each[start::16] for each in samples] for start in (4, 12)]
+
+    def values(arguments: Sequence[Array]) -> Array:
+        given = function(*(each.copy() for each in arguments))
+        return np.broadcast_to(np.where(np.isfinite(given), given, 0.0), len(arguments[0]))
+
+    alone, again = (np.column_stack([*map(values, halves)]).ravel() for _ in range(2))
+    among = values(crowd)[order.argsort()[4:count:8]]
+    middle = np.median([alone, among])
+    moved = np.abs(among - alone) > 1e-5 * (np.abs(alone) + np.abs(alone).mean())
+    signs = np.sign([among - alone, np.abs(among - middle) - np.abs(alone - middle)])[:, moved]
+    clear = np.abs(signs.sum(axis=1)).max() > 6 * math.sqrt(moved.sum())
+    if clear or (moved.any() and np.array_equal(alone, again) and not draws):
+        raise InputError(
+            f"{what} is not elementwise: its value for one sample depends on the other samples in "
+            "the call, as with y.mean() or y.std(); write such numbers in as constants"
+        )
 
 
 def labels(
@@ -23,11 +72,8 @@ def labels(
 ) -> Array:
     """The link's labels at x, of any shape. The link sees a vector, or (n, r) `indices`."""
     shape, points = (x.shape[:1], x) if indices else (x.shape, x.ravel())
-    try:
-        with np.errstate(all="ignore"):
-            y = function(points)
-    except Exception as error:
-        raise InputError(f"link {name!r} fails: {type(error).__name__}: {error}") from error
+    with blaming(f"link {name!r}"):
+        y = function(points)
     if y.shape not in ((), (len(points),)):
         raise InputError(f"link {name!r} must return one label for each {'row of ' * indices}x")
     y = np.broadcast_to(y, len(points)).reshape(shape)

@@ -36,6 +36,16 @@ def replica_moment(dimension: int, gamma: float | None, along: int, across: int 
     return float(np.sum(weight * a**along * (1 - a**2) ** (across // 2)))
 
 
+def smoothed_square(degree: int, dimension: int, gamma: float | None) -> float:
+    """The mean square of the smoothed h_p, which is E⟨w, w′⟩^p for two independent replicas."""
+    return sum(
+        math.comb(degree, 2 * i)
+        * replica_moment(dimension, gamma, degree - 2 * i, 2 * i) ** 2
+        * math.prod((2 * j + 1) / (dimension - 1 + 2 * j) for j in range(i))
+        for i in range(degree // 2 + 1)
+    )
+
+
 class SmoothedHermite:
     """The formula above, as a polynomial in x and the excess ‖z‖² − d.
 

@@ -23,6 +23,7 @@ from singleindex.model.hermite import MAX_DEGREE
 from singleindex.model.indices import sample_indices
 from singleindex.model.integration import integrate
 from singleindex.model.links import Link
+from singleindex.model.probing import labels, refuse_unless_elementwise
 from singleindex.model.sampling import sample
 
 _FAINT = 1e-14  # a λ² so near to rounding that a lower degree could hide under it
@@ -171,7 +172,12 @@ def spectrum(link: Link) -> Spectrum:
 
 
 def _noiseless(link: Link) -> Noiseless:
-    if link.directions > 1:
+    rng, several = generator(0), link.directions > 1
+    function = partial(link.before_noise, rng=rng)
+    tried = partial(labels, link.name, function, finite=False, indices=several)
+    x = rng.standard_normal((8192, link.directions) if several else 8192)
+    refuse_unless_elementwise(f"link {link.name!r}", tried, x, draws=link.random)
+    if several:
         return sample_indices(link)
     if link.random and not link.branches:
         return sample(link)

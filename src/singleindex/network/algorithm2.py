@@ -112,13 +112,9 @@ class SparseClosedForm:
 
         return response, self.gamma * theta
 
-    def respond(self, y: Array, x: Array, excess: Array) -> Array:
-        """Ψ at the first step, where θ_j = e_j and so x = z_j, given the excess ‖z‖² − d."""
-        return self.oracle.transform(y) * self._mean_hermite(x, x, excess + self.dimension, 1.0)
-
-    @property
-    def shrinkage(self) -> float:
-        return self.gamma
+    def at_start(self, x: Array, excess: Array) -> Array:
+        """The mean of h_p at the first step, where θ_j = e_j and so x = z_j, given ‖z‖² − d."""
+        return self._mean_hermite(x, x, excess + self.dimension, 1.0)
 
     def _mean_hermite(self, x: Array, z: Array, norm2: Array, own: Array | float) -> Array:
         """The weighted mean of h_p for each neuron j, given its x, z_j, ‖z‖² and θ_jj."""

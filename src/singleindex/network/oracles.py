@@ -6,15 +6,17 @@ The labels y are (n,), and x is (..., M, n).
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import lru_cache, partial
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache, partial
 
 import numpy as np
 
 from singleindex.model.arrays import Array
 from singleindex.model.bins import places
-from singleindex.model.hermite import MAX_DEGREE, hermite, hermite_series, normal_rule
+from singleindex.model.hermite import MAX_DEGREE, expand, hermite, normal_rule
+from singleindex.model.smoothing import smoothed_square
 from singleindex.model.spectrum import Spectrum
+from singleindex.network.assumption import Diagnosis, diagnose
 
 FEATURES = 4
 
@@ -26,6 +28,7 @@ PILOT_LABELS = 1000
 FOURIER_ORDER = 4
 """The D of Assumption C.3, which the paper leaves open. `agnostic` has as many features [ours]."""
 
+_LEFT_OUT = 0.01
 _MOST_DISCRETE = 32  # pilot labels with at most this many values count as discrete [ours]
 
 
@@ -36,10 +39,10 @@ class HermiteOracle:
     transform: Callable[[Array], Array]
     degree: int
 
-    @property
-    def degrees(self) -> range:
-        """The j whose ψ̂_j may not be 0."""
-        return range(self.degree, self.degree + 1)
+    remainder = 0.0
+
+    def degrees(self, dimension: int, gamma: float | None) -> list[int]:
+        return [self.degree]
 
     def __call__(self, y: Array, x: Array) -> Array:
         return self.transform(y).astype(x.dtype, copy=False) * hermite(self.degree, x)
@@ -51,58 +54,78 @@ class HermiteOracle:
         return HermiteOracle(lambda y: factor * self.transform(y), self.degree)
 
 
+@dataclass(frozen=True, eq=False)
 class GeneralOracle:
-    """Any ψ(y, x). Its coefficients are tabulated over the link's labels.
-
-    The grid in x is dense: at large y, ψ can oscillate too fast for a Gauss–Hermite rule.
-    """
-
-    degrees = range(MAX_DEGREE + 1)
-
-    def __init__(self, psi: Callable[[Array, Array], Array], spectrum: Spectrum) -> None:
-        self._psi, self._spectrum = psi, spectrum
-        self._labels = _table_labels(spectrum)
-        x = np.linspace(-8, 8, 1025)
-        weight = np.exp(-(x**2) / 2) / np.exp(-(x**2) / 2).sum()
-        values = self(self._labels, np.repeat(x[:, None], len(self._labels), axis=1))
-        self._table = (np.array(list(hermite_series(MAX_DEGREE, x))) * weight) @ values
-
-    def __call__(self, y: Array, x: Array) -> Array:
-        values = np.asarray(self._psi(y.astype(x.dtype), x), dtype=x.dtype)
-        return np.broadcast_to(values, x.shape)
-
-    def coefficient(self, j: int, y: Array) -> Array:
-        return np.interp(y, self._labels, self._table[j])
-
-    def times(self, factor: float) -> "GeneralOracle":
-        return GeneralOracle(lambda y, x: factor * self._psi(y, x), self._spectrum)
-
-
-@dataclass(frozen=True)
-class PolynomialOracle:
-    """A ψ(y, x) that is a polynomial in x, so that a Gauss rule gives its coefficients exactly."""
+    """Any ψ(y, x), with its Hermite coefficients up to the degree 9, on the labels of a link."""
 
     psi: Callable[[Array, Array], Array]
-    highest: int
-
-    @property
-    def degrees(self) -> range:
-        return range(self.highest + 1)
+    coefficient: Callable[[int, Array], Array]
+    spectrum: Spectrum
+    remainder: float = 0.0
+    """The mean square of the higher degrees, over that of the lower ones. A polynomial has none."""
 
     def __call__(self, y: Array, x: Array) -> Array:
-        return self.psi(y.astype(x.dtype), x)
+        return np.broadcast_to(np.asarray(self.psi(y.astype(x.dtype), x), x.dtype), x.shape)
 
-    def coefficient(self, j: int, y: Array) -> Array:
-        if j > self.highest:
-            return np.zeros(len(y))
-        x, weight = normal_rule(self.highest + 1)
-        return (weight * hermite(j, x)) @ self.psi(y, x[:, None])
+    def times(self, factor: float) -> "GeneralOracle":
+        return replace(
+            self,
+            psi=lambda y, x: factor * self.psi(y, x),
+            coefficient=lambda j, y: factor * self.coefficient(j, y),
+        )
 
-    def times(self, factor: float) -> "PolynomialOracle":
-        return PolynomialOracle(lambda y, x: factor * self.psi(y, x), self.highest)
+    @cached_property
+    def content(self) -> Diagnosis:
+        return diagnose(self.coefficient, self.spectrum)
+
+    def squares(self, dimension: int, gamma: float | None) -> Array:
+        """The mean square of each degree's term once it is smoothed, and a bound for the rest."""
+        shares = np.append(self.content.sizes**2, self.remainder)
+        return shares * [smoothed_square(j, dimension, gamma) for j in range(MAX_DEGREE + 1)]
+
+    def degrees(self, dimension: int, gamma: float | None) -> list[int]:
+        """The degrees that are worth smoothing [ours].
+
+        They reach the degree of the signal, and go on until what is left out is under a hundredth
+        of the terms from there, in root mean square.
+        """
+        squares, first = self.squares(dimension, gamma), (self.content.signal_degree or 1) - 1
+        for last in range(max(first, 1), MAX_DEGREE):  # debiasing takes degree 1 for kept
+            if squares[last + 1 :].sum() <= _LEFT_OUT**2 * squares[first : last + 1].sum():
+                break
+        return np.flatnonzero(squares[: last + 1]).tolist() or [self.content.lowest_degree]
 
 
-Oracle = HermiteOracle | GeneralOracle | PolynomialOracle
+Oracle = HermiteOracle | GeneralOracle
+
+
+def tabulated(psi: Callable[[Array, Array], Array], spectrum: Spectrum) -> GeneralOracle:
+    """Any ψ, with its coefficients integrated at each of a table of the link's labels."""
+    labels = _table_labels(spectrum)
+    mass = np.interp(labels, spectrum.bins.label, spectrum.bins.moments[0])
+    shape = GeneralOracle(psi, lambda j, y: y, spectrum)
+    unit = np.abs(shape(labels, np.linspace(-2, 3, 8 * len(labels)).reshape(8, -1))).max() or 1.0
+    table, square = expand(lambda i, x: shape(labels[i], x) / unit, mass)
+    kept = np.sum(table[:MAX_DEGREE] ** 2 @ mass) or 1.0
+    remainder = max(square @ mass / kept - 1, 0.0)
+    return GeneralOracle(
+        psi,
+        lambda j, y: unit * np.interp(y, labels, table[j]),
+        spectrum,
+        remainder * (remainder > 1e-10),
+    )
+
+
+def polynomial(
+    psi: Callable[[Array, Array], Array], highest: int, spectrum: Spectrum
+) -> GeneralOracle:
+    """A ψ that is a polynomial in x, so that a Gauss rule gives its coefficients at any label."""
+    x, weight = normal_rule(highest + 1)
+
+    def coefficient(j: int, y: Array) -> Array:
+        return (weight * hermite(j, x)) @ psi(y, x[:, None]) if j <= highest else np.zeros(len(y))
+
+    return GeneralOracle(psi, coefficient, spectrum)
 
 
 def _table_labels(spectrum: Spectrum) -> Array:
@@ -172,14 +195,14 @@ def _two_steps(slope: Callable[[Array], Array], y: Array, x: Array) -> Array:
     return first + y * slope(x + first)
 
 
-def hermite_reuse(rng: np.random.Generator) -> PolynomialOracle:
+def hermite_reuse(spectrum: Spectrum, rng: np.random.Generator) -> GeneralOracle:
     """Example 4.4: batch reuse with σ′ = Σ c_i h_i for i ≤ C_q, and each c_i uniform on [0, 1]."""
     weights = rng.random(REUSE_DEGREE + 1).tolist()
 
     def slope(x: Array) -> Array:
         return sum((c * hermite(i, x) for i, c in enumerate(weights) if i), start=weights[0])
 
-    return PolynomialOracle(partial(_two_steps, slope), REUSE_DEGREE**2)
+    return polynomial(partial(_two_steps, slope), REUSE_DEGREE**2, spectrum)
 
 
 def batch_reuse(spectrum: Spectrum) -> GeneralOracle:
@@ -195,7 +218,7 @@ def batch_reuse(spectrum: Spectrum) -> GeneralOracle:
         return _two_steps(wave, sign * spectrum.standardize(y), x)
 
     return max(
-        (GeneralOracle(partial(psi, sign), spectrum) for sign in signs),
+        (tabulated(partial(psi, sign), spectrum) for sign in signs),
         key=lambda oracle: spectrum.project(oracle.coefficient(s - 1, spectrum.y), s)[s],
     )
 

@@ -51,8 +51,9 @@ class ClosedForm:
     def __init__(self, oracle: Oracle, dimension: int, gamma: float) -> None:
         self.oracle = oracle
         self.shrinkage = replica_moment(dimension, gamma, 1)
-        self.uses_norm = max(oracle.degrees) >= 2
-        self._means = [SmoothedHermite(j, dimension, gamma) for j in oracle.degrees]
+        degrees = oracle.degrees(dimension, gamma)
+        self.uses_norm = max(degrees) >= 2
+        self._means = [SmoothedHermite(j, dimension, gamma) for j in degrees]
 
     def respond(self, y: Array, x: Array, excess: Array) -> Array:
         """Ψ from x = ⟨θ, z⟩ and the excess ‖z‖² − d, which is all that it needs of z."""

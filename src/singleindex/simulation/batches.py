@@ -1,7 +1,7 @@
 """What every sampler is given: the hidden direction θ*, and the batches that it labels."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from singleindex.errors import InputError
 from singleindex.methods.learner import Learner
 from singleindex.model.arrays import Array, uniform_on_sphere
-from singleindex.model.inputs import GAUSSIAN, INPUTS, InputLaw
+from singleindex.model.inputs import GAUSSIAN, INPUTS, InputLaw, standardizer
 from singleindex.model.links import Link
 from singleindex.model.priors import sparse_signal
 from singleindex.model.spectrum import Spectrum
@@ -18,21 +18,28 @@ from singleindex.network.algorithm1 import chunk_rows, chunks
 from singleindex.network.oracles import HermiteOracle, Oracle
 from singleindex.theory.moments import Transform
 
+_PILOT_INPUTS = 2**14
+
 
 @dataclass(frozen=True)
 class Teacher:
-    """z from its law, and y ~ link(⟨θ*, z⟩). Several directions are the rows of `signal`."""
+    """z from its law, and y ~ link(⟨θ*, z⟩). Several directions are the rows of `signal`.
+
+    The link is meant for an index of mean 0 and variance 1. Under a user's law of z, `standardize`
+    brings it there.
+    """
 
     signal: Array
     link: Link
     rng: np.random.Generator
     inputs: InputLaw = INPUTS[GAUSSIAN]
+    standardize: Callable[[Array], Array] = lambda index: index
 
     def __post_init__(self) -> None:
         _keep_freed_memory()
 
     @classmethod
-    def of(cls, task: Task, rng: np.random.Generator) -> "Teacher":
+    def of(cls, task: Task, rng: np.random.Generator, batch_size: int = 0) -> "Teacher":
         if task.k and task.prior:
             signal = sparse_signal(task.d, task.k, task.prior, rng)
         elif task.directions > 1:
@@ -40,12 +47,17 @@ class Teacher:
             signal = (basis * np.sign(np.diagonal(triangle))).T
         else:
             signal = uniform_on_sphere((task.d,), rng)
-        return cls(signal, task.law, rng, task.input_law)
+        teacher = cls(signal, task.law, rng, task.input_law)
+        if task.input_law in INPUTS.values():
+            return teacher
+        # With as many samples as a batch has, no learner can see the error of the scale.
+        _, index = teacher.seen_by(np.empty((0, task.d)), max(batch_size, _PILOT_INPUTS))
+        return replace(teacher, standardize=standardizer(task.inputs, index))
 
     def sample(self, count: int) -> tuple[Array, Array]:
         """z (count, d) in float32, and y (count,)."""
         z = self.inputs(count, self.signal.shape[-1], self.rng)
-        return z, self.link(z @ self.signal.T.astype(np.float32), self.rng)
+        return z, self.link(self.standardize(z @ self.signal.T.astype(np.float32)), self.rng)
 
     def seen_by(self, rows: Array, count: int) -> tuple[Array, Array]:
         """Of fresh samples, ⟨row, z⟩ as (count, rows), and x*."""
@@ -54,7 +66,8 @@ class Teacher:
         x = np.vstack(
             [self.inputs(size, d, self.rng) @ both for size in chunks(count, chunk_rows(d))]
         )
-        return x[:, : len(rows)], x[:, len(rows) :].reshape(count, *self.signal.shape[:-1])
+        index = x[:, len(rows) :].reshape(count, *self.signal.shape[:-1])
+        return x[:, : len(rows)], self.standardize(index)
 
 
 def checked(gradient: Array) -> Array:

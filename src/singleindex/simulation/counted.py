@@ -12,7 +12,8 @@ finitely many replicas add.
 """
 
 import math
-from dataclasses import dataclass
+from collections.abc import Callable
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -23,18 +24,19 @@ from singleindex.model.arrays import Array, normalize
 from singleindex.model.extremes import best_empty_score, largest_squares
 from singleindex.model.priors import on_support
 from singleindex.model.scores import KEPT_STEPS, Run, Score
+from singleindex.model.smoothing import SmoothedHermite, replica_moment
 from singleindex.model.task import Task
 from singleindex.network.algorithm1 import update
 from singleindex.network.algorithm2 import SparseClosedForm, algorithm_for
 from singleindex.network.oracles import HermiteOracle, Oracle
-from singleindex.network.perturbation import ClosedForm, Unperturbed
 from singleindex.simulation.batches import checked, transforms_in
-from singleindex.simulation.kinds import Kinds, kinds_of
-from singleindex.theory.moments import plane_factor
+from singleindex.simulation.kinds import Kinds, even_kinds, gauss_kinds
+from singleindex.simulation.replicas import replica_coordinates
+from singleindex.theory.moments import mean_gradient, plane_factor
 from singleindex.theory.replicas import Interaction, signal_variance
 
 MAX_SPARSITY = 128
-_MOVES = 1.1  # a factor in n* from which twice the nodes count as having moved it
+_DRAWN_REPLICAS = 1024  # the luck of more than these is nearly Gaussian
 
 
 class Sums(NamedTuple):
@@ -45,34 +47,75 @@ class Sums(NamedTuple):
     other: Array  # n times its variance along each other axis
 
 
-@dataclass(frozen=True)
 class CountedBatches:
-    kinds: Kinds
-    perturbation: Unperturbed | ClosedForm | SparseClosedForm
+    """Ψ = Σ_j ψ̂_j(y)·(the mean of h_j over the replicas), on each kind.
 
-    @classmethod
-    def of(
-        cls, task: Task, learner: Learner, oracle: Oracle, fineness: int = 1
-    ) -> "CountedBatches":
-        kinds = kinds_of(task, learner, fineness)
-        if learner.gamma is None:
-            return cls(kinds, Unperturbed(oracle))
-        smoothed = algorithm_for(task.d, task.k).perturbation(oracle, learner.gamma)
-        assert isinstance(smoothed, ClosedForm | SparseClosedForm)
-        return cls(kinds, smoothed)
+    With no replicas to smooth it, a ψ that is no polynomial has more noise than those terms hold.
+    It is then evaluated itself, on finer kinds, and its terms give only the mean.
+    """
 
-    def sums(self, m: Array, share: Array) -> Sums:
-        """At the alignments m (M,), on the shares of the kinds, (M, kinds) or (kinds,)."""
-        kinds, across = self.kinds, np.sqrt(1 - m * m)
-        x = np.column_stack([m, across]) @ np.array([kinds.star, kinds.u])
-        psi = self.perturbation.respond(kinds.y, x, kinds.excess)
-        bias = np.vecdot(share, self.perturbation.oracle.coefficient(1, kinds.y))
-        bias, weighted = bias * self.perturbation.shrinkage, share * psi
-        star, u = weighted @ kinds.star - bias * m, weighted @ kinds.u - bias * across
-        return Sums(checked(star), u, checked((weighted * psi) @ kinds.other2))
+    def __init__(self, task: Task, learner: Learner, oracle: Oracle) -> None:
+        spectrum, d, gamma = task.spectrum, task.d, learner.gamma
+        typical = typical_oracle(learner, spectrum)  # so that all runs have the same kinds
+        self.kinds = kinds = gauss_kinds(typical, spectrum, d, gamma)
+        self.oracle, label = oracle, spectrum.bins.label
+        self._terms: list[tuple[Array, Callable[[Array, Array], Array]]] = []
+        self.bias, shrinkage = np.zeros(len(kinds.node)), replica_moment(d, gamma, 1)
+        for j in typical.degrees(d, gamma):
+            values = kinds.labels.coefficient(oracle.coefficient(j, label), j)[:, kinds.node]
+            smoothed: Callable[[Array, Array], Array] = SmoothedHermite(j, d, gamma)
+            if task.k and gamma:
+                assert isinstance(oracle, HermiteOracle)
+                smoothed, shrinkage = SparseClosedForm(oracle, gamma, d, task.k).at_start, gamma
+            self._terms.append((values, smoothed))
+            self.bias = shrinkage * values if j == 1 else self.bias
+
+        self._even = even = (
+            even_kinds(typical, spectrum, d) if oracle.remainder and not gamma else None
+        )
+        if even:
+            self._y = even.labels.class_means(label)[even.node]
+            self._even_bias = oracle.coefficient(1, self._y)
+
+    def psi(self, x: Array) -> Array:
+        """On each kind, given its x = ⟨θ, z⟩ for each neuron."""
+        first, *rest = (values * smoothed(x, self.kinds.excess) for values, smoothed in self._terms)
+        return sum(rest, start=first)
+
+    def mean(self, m: Array) -> Sums:
+        """At the alignments m (M,), on an infinite batch."""
+        return _sums(self.kinds, self.psi(_along(self.kinds, m)), self.bias, m, self.kinds.weight)
 
     def draw(self, m: Array, n: int, rng: np.random.Generator) -> Sums:
-        return self.sums(m, rng.multinomial(n, self.kinds.weight, size=len(m)) / n)
+        """At the alignments m (M,), each on a batch of its own."""
+        kinds = self._even or self.kinds
+        share, x = kinds.shares(n, len(m), rng), _along(kinds, m)
+        if not self._even:
+            return _sums(kinds, self.psi(x), self.bias, m, share)
+        psi = self.oracle(self._y, x)
+        terms = kinds, psi, self._even_bias, m
+        drawn, rough, exact = _sums(*terms, share), _sums(*terms, kinds.weight), self.mean(m)
+        # The correction has a factor of mean 1, which is 0 if no sample has a gradient.
+        amount = np.vecdot(share, np.abs(psi)) / (np.abs(psi) @ kinds.weight).clip(1e-300)
+        return drawn._replace(
+            along_star=drawn.along_star + amount * (exact.along_star - rough.along_star),
+            along_u=drawn.along_u + amount * (exact.along_u - rough.along_u),
+        )
+
+
+def _along(kinds: Kinds, m: Array) -> Array:
+    return m[:, None] * kinds.star + np.sqrt(1 - m * m)[:, None] * kinds.u
+
+
+def _sums(kinds: Kinds, psi: Array, bias: Array, m: Array, share: Array) -> Sums:
+    bias, weighted = np.vecdot(share, bias), share * psi
+    star, u = weighted @ kinds.star - bias * m, weighted @ kinds.u - bias * np.sqrt(1 - m * m)
+    return Sums(checked(star), u, checked((weighted * psi) @ kinds.other2))
+
+
+@lru_cache(maxsize=4)
+def _batches(task: Task, learner: Learner, oracle: Oracle) -> CountedBatches:
+    return CountedBatches(task, learner, oracle)
 
 
 def counted_run(task: Task, learner: Learner, n: int, rng: np.random.Generator) -> Run:
@@ -80,7 +123,7 @@ def counted_run(task: Task, learner: Learner, n: int, rng: np.random.Generator) 
         return task.law(rng.standard_normal(count), rng)
 
     oracle = make_oracle(learner, task.spectrum, learner.neurons, labels, rng)
-    batches = CountedBatches.of(task, learner, oracle)
+    batches = _batches(task, learner, oracle)
     samples = float(n) * np.arange(learner.steps + 1)
     samples[1:] += learner.oracle_kind.pilot
     if task.k:
@@ -96,7 +139,7 @@ def _dense_steps(
     d, count = task.d, learner.neurons
     start = rng.standard_normal(count)
     path = [start / np.sqrt(start**2 + rng.chisquare(d - 1, count))]
-    error = _ReplicaError(task, learner, batches.perturbation.oracle) if learner.replicas else None
+    error = _ReplicaError(task, learner, batches.oracle) if learner.replicas else None
     for _ in range(learner.steps):
         m = path[-1]
         sums = batches.draw(m, n, rng)
@@ -108,26 +151,40 @@ def _dense_steps(
 
 
 class _ReplicaError:
-    """Adds the luck and the interaction of `theory/replicas.py`, as Gaussians of mean 0."""
+    """Adds the luck and the interaction of `theory/replicas.py`. Both have mean 0."""
 
     def __init__(self, task: Task, learner: Learner, oracle: Oracle) -> None:
         assert learner.gamma and learner.replicas
         transforms, self._count = transforms_in(oracle, task.spectrum), learner.replicas
         self._signals = np.array([transform.signal for transform in transforms])
-        self._luck = signal_variance(transforms[0].degree, task.d, learner.gamma)
+        self._settings = transforms[0].degree, task.d, learner.gamma
+        self._mean, self._variance = (
+            mean_gradient(*self._settings),
+            signal_variance(*self._settings),
+        )
         self._interaction = Interaction.of(transforms, task.d, learner.gamma)
 
     def __call__(self, sums: Sums, m: Array, n: int, rng: np.random.Generator) -> Sums:
         *plane, other = self._interaction.at(m[:, None])[..., 0] / self._count
         e_e, theta_e, theta_theta = np.array(plane_factor(*plane)) / math.sqrt(n)
-        (first, second, third), across = rng.standard_normal((3, len(m))), np.sqrt(1 - m * m)
+        (first, second), across = rng.standard_normal((2, len(m))), np.sqrt(1 - m * m)
         on_e, on_theta = e_e * first, theta_e * first + theta_theta * second
-        luck = self._signals * np.sqrt(self._luck(m) / self._count) * third
+        luck = self._signals * self._luck(m, rng)
         return Sums(
             sums.along_star + m * on_theta + across * on_e + luck,
             sums.along_u + across * on_theta - m * on_e,
             sums.other + other.clip(0),
         )
+
+    def _luck(self, m: Array, rng: np.random.Generator) -> Array:
+        """√(p + 1)·⟨w,θ*⟩^p less its mean, over the replicas. It is mostly far under its spread."""
+        if self._count > _DRAWN_REPLICAS:
+            return np.sqrt(self._variance(m) / self._count) * rng.standard_normal(len(m))
+        degree, d, gamma = self._settings
+        drawn = replica_coordinates(d, gamma, (len(m), self._count), rng, 1)[0][0]
+        cosines = m[:, None] * drawn[:, 0] + np.sqrt(1 - m * m)[:, None] * drawn[:, 1]
+        powers = math.prod([cosines] * degree, start=np.ones_like(cosines))
+        return math.sqrt(degree + 1) * powers.mean(axis=1) - self._mean(m)
 
 
 def _first_sparse_step(
@@ -166,9 +223,9 @@ def _first_sparse_step(
 
 def _longest_noise(batches: CountedBatches, d: int, k: int, rng: np.random.Generator) -> float:
     """n times the squared length of the longest top-k gradient outside the support."""
-    kinds, perturbation = batches.kinds, batches.perturbation
-    psi = perturbation.respond(kinds.y, kinds.u, kinds.excess)
-    own = psi * kinds.u - perturbation.shrinkage * perturbation.oracle.coefficient(1, kinds.y)
+    kinds = batches.kinds
+    (psi,) = batches.psi(kinds.u[None])
+    own = psi * kinds.u - batches.bias.ravel()
     other = kinds.weight @ (psi**2 * kinds.other2)
     on_diagonal = round(float(kinds.weight @ own**2 / other), 1)
     return other * best_empty_score(on_diagonal, d, k, 1 - rng.random(1)).item()
@@ -202,26 +259,6 @@ def check(task: Task, learner: Learner, score: Score) -> None:
     for reason in (reason for reason, applies in obstacles.items() if applies):
         raise InputError(f"the counted sampler {reason}")
     try:
-        kinds_of(task, learner)
+        _batches(task, learner, typical_oracle(learner, task.spectrum))
     except InputError as error:
         raise InputError(f"the counted sampler cannot take link {task.link!r}: {error}") from None
-
-
-def doubt(task: Task, learner: Learner) -> str:
-    """Says if twice the nodes would move n*, judged by the n at which signal meets noise."""
-    oracle = typical_oracle(learner, task.spectrum)
-    if isinstance(oracle, HermiteOracle) and task.spectrum.bins.single.all():
-        return ""  # the rule is exact
-    alignments = [task.k**-0.5] if task.k else np.geomspace(task.d**-0.5, 0.7, 6).tolist()
-
-    def size(fineness: int) -> float:
-        batches, sizes = CountedBatches.of(task, learner, oracle, fineness), []
-        for m in alignments:
-            star, u, other = batches.sums(np.full(16, m), batches.kinds.weight)
-            drift = np.mean((star * math.sqrt(1 - m * m) - u * m) ** 2)
-            sizes.append(m * m * task.d / max(drift / other.mean(), 1e-30))
-        return min(max(sizes), 1e20)
-
-    if 1 / _MOVES < (ratio := size(2) / size(1)) < _MOVES:
-        return ""
-    return f"twice the counted sampler's nodes would move n* by a factor of about {ratio:.2g}"

@@ -3,123 +3,165 @@
 A neuron of alignment m has ⟨θ, z⟩ = m·x* + √(1 − m²)·u. So a sample matters through x*, y, the
 standard normal u, and the squared length r² of the rest, which is χ² with d − 2 degrees of freedom.
 The labels are put in classes, and a product of Gauss rules replaces x* within each class, u and r².
-The rules keep each class's low Hermite moments, so a degree that holds no signal gains none.
+Each kind carries the oracle's Hermite coefficients, with exactly the signal that `check` finds.
 """
 
+import math
 from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
 
 from singleindex.errors import InputError
-from singleindex.methods.learner import Learner, oracle_only, typical_oracle
 from singleindex.model.arrays import Array
 from singleindex.model.bins import HIGHEST
-from singleindex.model.hermite import chi_square_rule, hermite_series, normal_rule
+from singleindex.model.hermite import (
+    MAX_DEGREE,
+    chi_square_rule,
+    hermite,
+    hermite_series,
+    normal_rule,
+)
 from singleindex.model.spectrum import Spectrum
-from singleindex.model.task import Task
 from singleindex.network.oracles import GeneralOracle, Oracle
 
 _CLASSES = (12, 16, 24, 32, 48, 64, 96, 128)
-_BLUR = 0.02  # the share of ψ's second moment, or of its signal, that the classes may lose
+_BLUR = 0.02  # the share of ψ's second moment that the classes may lose
 _FAR_SHARE = 0.01  # and that the outermost bins of y may hold
 _ROUNDING = 1e-11
+_EVEN_NODES = 40
+_GOLDEN = (5**0.5 - 1) / 2
+
+
+@dataclass(frozen=True, eq=False)
+class Labels:
+    """Nodes for (x*, y): a Gauss rule for x* within each class of labels."""
+
+    spectrum: Spectrum
+    members: Array  # (class, bin): the share of the class that is in each of the link's bins
+    place: Array  # each node's class
+    star: Array
+    weight: Array
+
+    def class_means(self, by_bin: Array) -> Array:
+        """At each node, the mean over its class of values (…, bin)."""
+        return (by_bin @ self.members.T)[..., self.place]
+
+    def coefficient(self, by_bin: Array, degree: int) -> Array:
+        """ψ̂_j at each node, from its values (…, bin).
+
+        Its term moves the mean gradient through E[ψ̂_j(y) h_{j±1}(x*)] alone. Classes would blur
+        those two, so each value is scaled a little to restore them. A zero stays zero.
+        """
+        rows = np.atleast_2d(by_bin).astype(float)
+        values = self.class_means(rows)
+        neighbours = [i for i in (degree - 1, degree + 1) if i >= 0]
+        h = np.array([hermite(i, self.star) for i in neighbours])
+        for own, row in zip(values, rows, strict=True):
+            error = self.spectrum.signals(row.repeat(2))[neighbours] - h @ (self.weight * own)
+            own += np.linalg.lstsq(h * self.weight * np.abs(own) @ h.T, error)[0] @ h * np.abs(own)
+        return values
 
 
 @dataclass(frozen=True, eq=False)
 class Kinds:
-    """Arrays (kinds,), the likeliest last, as a multinomial draw gives that one its remainder."""
+    """Arrays (kinds,). `node` is each kind's place among the nodes of the `labels`."""
 
+    labels: Labels
+    node: Array
     star: Array
-    y: Array
     u: Array
     excess: Array  # ‖z‖² − d
     other2: Array  # the mean square along each of the other d − 2 axes
     weight: Array
+    chance: Array  # the weight, rounded
 
-
-def kinds_of(task: Task, learner: Learner, fineness: int = 1) -> Kinds:
-    """With `fineness` times the classes and the nodes that give ḡ its mean and covariance."""
-    return _kinds(task.spectrum, oracle_only(learner), task.d, learner.perturb, fineness)
+    def shares(self, n: int, batches: int, rng: np.random.Generator) -> Array:
+        """Each kind's share of a batch of n, as (batches, kinds), with `weight` as its mean."""
+        return rng.multinomial(n, self.chance, batches) * (self.weight / self.chance / n)
 
 
 @lru_cache(maxsize=8)
-def _kinds(spectrum: Spectrum, learner: Learner, d: int, perturb: bool, fineness: int) -> Kinds:
-    star, y, label_weight = _labelled_nodes(spectrum, learner, fineness)
-    oracle = typical_oracle(learner, spectrum)
-    highest = max(oracle.degrees)
-    u, u_weight = normal_rule(fineness * (highest + 2))
-    if isinstance(oracle, GeneralOracle) and not perturb:  # it may oscillate fast at large y
-        u = np.linspace(-6, 6, 64 * fineness)
-        u_weight = np.exp(-(u**2) / 2)
-    r2, r2_weight = chi_square_rule(d - 2, fineness * (min(highest, 7) // 2 + 1) if perturb else 1)
-    weight = np.einsum("i,j,k->ijk", label_weight, u_weight, r2_weight)
-    order = np.argsort(weight, axis=None, kind="stable")
+def gauss_kinds(oracle: Oracle, spectrum: Spectrum, d: int, gamma: float | None) -> Kinds:
+    """Kinds that give ψ's Hermite terms their mean, and the large ones their covariance too."""
+    last = large = max(oracle.degrees(d, gamma))
+    if isinstance(oracle, GeneralOracle):
+        squares = oracle.squares(d, gamma)[: last + 1].cumsum()
+        large = int(squares.searchsorted((1 - _BLUR / 2) * squares[-1]))
+    count = max(large + 2, (last + 3) // 2)
+    # An unsmoothed h_p has heavy tails, so a small batch needs its fourth moments too.
+    u, u_weight = normal_rule(count if gamma else 2 * last + 3)
+    radial = max(large // 2, last // 4) + 1 if gamma else 1
+    return _product(_labels(oracle, spectrum, count), u, u_weight, d, radial)
+
+
+@lru_cache(maxsize=8)
+def even_kinds(oracle: Oracle, spectrum: Spectrum, d: int) -> Kinds:
+    """Kinds for a ψ that is no polynomial: u is evenly spaced, and staggered from node to node."""
+    labels = _labels(oracle, spectrum, 5)
+    shifts = _GOLDEN * np.arange(len(labels.star))[:, None] % 1
+    u = 12 * (np.arange(_EVEN_NODES) + shifts) / _EVEN_NODES - 6
+    density = np.exp(-(u**2) / 2)
+    return _product(labels, u, density / density.sum(axis=1, keepdims=True), d, 1)
+
+
+def _product(labels: Labels, u: Array, u_weight: Array, d: int, radial: int) -> Kinds:
+    """The chances keep 10 bits, so that no draw hangs on the last bits of a processor's sums.
+
+    A likely kind is last, as NumPy gives that one the remainder of the batch.
+    """
+    r2, r2_weight = chi_square_rule(d - 2, radial)
+    weight = (labels.weight[:, None] * u_weight)[..., None] * r2_weight
+    fraction, power = np.frexp(weight.ravel() / weight.sum())
+    chance = np.ldexp(np.round(fraction * 2**10), power - 10)
+    order = np.roll(np.flatnonzero(chance), -1 - chance[chance > 0].argmax())
     i, j, k = np.unravel_index(order, weight.shape)
-    excess = star[i] ** 2 + u[j] ** 2 + (r2[k] - d)
-    return Kinds(star[i], y[i], u[j], excess, r2[k] / (d - 2), weight.flat[order] / weight.sum())
+    star, u = labels.star[i], np.broadcast_to(u, weight.shape[:2])[i, j]
+    excess = star**2 + u**2 + (r2[k] - d)
+    chance = chance[order] / math.fsum(chance)
+    return Kinds(labels, i, star, u, excess, r2[k] / (d - 2), weight[i, j, k], chance)
 
 
 @lru_cache(maxsize=8)
-def _labelled_nodes(spectrum: Spectrum, learner: Learner, fineness: int) -> tuple[Array, ...]:
-    """x*, y and their weights."""
-    oracle, bins = typical_oracle(learner, spectrum), spectrum.bins
-    starts = _class_starts(spectrum, oracle, fineness)
-    moments = np.add.reduceat(bins.moments, starts, axis=1)
-    needed = max(spectrum.generative, 3) if learner.degree is None else learner.degree + 1
-    rules = [_gauss_rule(own, min(fineness * (needed + 1), HIGHEST // 2)) for own in moments.T]
+def _labels(oracle: Oracle, spectrum: Spectrum, count: int) -> Labels:
+    classes, bins = _classes(oracle, spectrum), spectrum.bins
+    inside = 1.0 * (classes == np.unique(classes)[:, None])
+    moments = inside @ bins.moments.T
+    rules = [_gauss_rule(own, min(count, HIGHEST // 2)) for own in moments]
     star, weight = (np.concatenate(parts) for parts in zip(*rules, strict=True))
     place = np.repeat(np.arange(len(rules)), [len(nodes) for nodes, _ in rules])
-    h = np.array(list(hermite_series(needed, star)))
-    kept = [np.bincount(place, weight * row) for row in h]
-    if np.abs(kept - moments[: needed + 1]).sum() > 1e-5:
+    kept = np.array([np.bincount(place, weight * h) for h in hermite_series(count - 1, star)])
+    if np.abs(kept - moments.T[:count]).sum() > 1e-5:
         raise InputError("the link's law was sampled too roughly for a Gauss rule in each class")
-    y = _class_labels(spectrum, starts)[place]
-    if learner.oracle_kind.correlational:  # E[y h_j] may vanish by a balance that classes upset
-        true = np.append(spectrum.mean, spectrum.std * spectrum.correlation[1 : needed + 1])
-        y = y + np.linalg.lstsq((h * weight) @ h.T, true - (h * weight) @ y)[0] @ h
-    return star, y, weight
+    return Labels(spectrum, inside * bins.moments[0] / moments[:, :1], place, star, weight)
 
 
-def _class_labels(spectrum: Spectrum, starts: Array) -> Array:
-    bins = spectrum.bins
-    if len(starts) == len(bins.label):
-        return bins.label
-    mass = bins.moments[0]
-    return np.add.reduceat(mass * bins.label, starts) / np.add.reduceat(mass, starts)
+def _classes(oracle: Oracle, spectrum: Spectrum) -> Array:
+    """A class for each of the link's bins, with as few classes as ψ allows.
 
-
-def _class_starts(spectrum: Spectrum, oracle: Oracle, fineness: int) -> Array:
-    """The first of the link's bins in each class, with as few classes as ψ allows.
-
-    The squared error is least if each class holds an equal share of (mass · change²)^(1/3).
+    The squared error is least if each class holds an equal share of (mass · change²)^(1/3). A small
+    batch is ruled by its largest ψ, so no class holds large values beside small ones, or zeros.
     """
-
-    def coefficients(y: Array) -> Array:
-        return np.vstack([oracle.coefficient(j, y) for j in oracle.degrees[:5]]).astype(float)
-
-    bins = spectrum.bins
-    mass, values = bins.moments[0], coefficients(bins.label)
-    if len(mass) <= _CLASSES[0] * fineness:
+    mass = spectrum.bins.moments[0]
+    if len(mass) <= _CLASSES[0]:
         return np.arange(len(mass))
-    squares = mass * np.sum(values**2, axis=0)
+    values = np.vstack([oracle.coefficient(j, spectrum.bins.label) for j in range(MAX_DEGREE)])
+    values = values.astype(float) / (np.abs(values).max() or 1)
+    size = np.sqrt(np.sum(values**2, axis=0))
+    median = size[order := size.argsort()][np.cumsum(mass[order]).searchsorted(0.5)]
+    lowest = max(median, 1e-20 * (top := size[mass > 1e-7].max()), 1e-300)
+    level = np.floor(np.log(size.clip(lowest, max(top, lowest)) / lowest) / math.log(5))
+    level = np.where(size > 0, level, -1)
+
     change = np.sum(np.diff(values) ** 2, axis=0)
-    need = np.cbrt(np.minimum(mass[1:], mass[:-1]) * change).cumsum()
-
-    def starts_of(count: int) -> Array:
-        return np.append(
-            0, np.unique(need.searchsorted(need[-1] * np.arange(1, count) / count)) + 1
-        )
-
-    leading, strict = bins.moments[spectrum.generative], len(oracle.degrees) > 1
-    far = squares[(mass < 1e-12) & ~bins.single].sum()
-    for count in _CLASSES if far < _FAR_SHARE * squares.sum() else ():
-        starts = starts_of(count)
-        labels = _class_labels(spectrum, starts).repeat(np.diff(starts, append=len(mass)))
-        error = coefficients(labels) - values
-        keeps_signal = np.linalg.norm(error @ leading) <= _BLUR * np.linalg.norm(values @ leading)
-        if np.sum(error**2 @ mass) < _BLUR * squares.sum() and (keeps_signal or not strict):
-            return starts_of(count * fineness)
+    need = np.append(0, np.cbrt(np.minimum(mass[1:], mass[:-1]) * change).cumsum())
+    square, far = mass @ size**2, (mass * size**2)[(mass < 1e-12) & ~spectrum.bins.single].sum()
+    for count in _CLASSES if far <= _FAR_SHARE * square else ():
+        stretch = np.floor(count * need / (need[-1] * (1 + 1e-9) or 1))
+        classes = np.unique([stretch, level], axis=1, return_inverse=True)[1].ravel()
+        sums = np.array([np.bincount(classes, mass * row) for row in values])
+        if np.sum(sums**2 / np.bincount(classes, mass)) >= (1 - _BLUR) * square:
+            return classes
     raise InputError("the oracle's tails on this link are too heavy or too rough for its rule")
 
 

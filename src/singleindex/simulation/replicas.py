@@ -32,11 +32,13 @@ class ReplicaError:
         self._directions = np.array([run.teacher.signal for run in runs])[:, None]
         self._signals = np.array([[each.signal for each in own] for own in transforms])
         self._mean = mean_gradient(self._degree, d, learner.gamma)
-        neurons, laws = runs[0].neurons, _laws(d, learner.gamma)
+        neurons = runs[0].neurons
         self._piece = min(self._count, max(1, _NUMBERS // neurons))
         self._replicas = [
             in_blocks(
-                partial(_replicas, laws, (neurons, self._piece), run.teacher.rng),
+                partial(
+                    replica_coordinates, d, learner.gamma, (neurons, self._piece), run.teacher.rng
+                ),
                 neurons * self._piece,
             )
             for run in runs
@@ -74,11 +76,11 @@ class ReplicaError:
         return total / self._count
 
 
-def _replicas(
-    laws: tuple[Law, Law], shape: tuple[int, int], rng: np.random.Generator, steps: int
+def replica_coordinates(
+    dimension: int, gamma: float, shape: tuple[int, int], rng: np.random.Generator, steps: int
 ) -> list[Array]:
     """⟨w,θ⟩ = a and ⟨w,e⟩ = √(1 − a²)·τ, as (steps, M, 2, replicas)."""
-    a, tau = (law((steps, *shape), rng) for law in laws)
+    a, tau = (law((steps, *shape), rng) for law in _laws(dimension, gamma))
     return [np.stack([a, tau * np.sqrt(1 - a * a)], axis=2)]
 
 

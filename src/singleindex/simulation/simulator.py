@@ -42,7 +42,7 @@ class Simulator:
         self, task: Task, learner: Learner, batch_size: int, rng: np.random.Generator
     ) -> None:
         self._task, self._learner, self._batch_size = task, learner, batch_size
-        self.teacher = Teacher.of(task, rng)
+        self.teacher = Teacher.of(task, rng, batch_size)
         self.logged: dict[str, float] = {}  # since the last estimate
         self.handed_out = self._row = 0
         self.asked: set[str] = set()

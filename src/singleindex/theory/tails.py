@@ -15,6 +15,7 @@ from singleindex.model.arrays import Array
 from singleindex.model.hermite import chi_square_rule, normal_rule
 from singleindex.model.smoothing import SmoothedHermite
 from singleindex.model.task import Task
+from singleindex.theory.moments import mean_gradient
 
 GAUSSIAN_EXCESS = 0.5
 """Past this κ/n, at the predicted n*, the measured n* is often a third or more away from it."""
@@ -63,3 +64,12 @@ def tails_of(task: Task, learner: Learner) -> Tails:
 def _kurtosis(values: Array, weight: Array) -> float:
     squares = np.square(np.asarray(values, float) / np.abs(values).max())
     return float(np.mean(squares**2 @ weight / (squares @ weight) ** 2))
+
+
+def luck_excess(degree: int, dimension: int, gamma: float, replicas: int) -> float:
+    """κ/L for the mean of ⟨w,θ*⟩^p over L replicas at a random start, also taken for Gaussian."""
+    second, fourth = (
+        mean_gradient(power, dimension, gamma)(np.zeros(1)).item() / math.sqrt(power + 1)
+        for power in (2 * degree, 4 * degree)
+    )
+    return (fourth / second**2 - 3) / replicas

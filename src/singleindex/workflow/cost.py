@@ -12,11 +12,11 @@ from functools import lru_cache
 import numpy as np
 
 from singleindex.experiments.cell import Cell
-from singleindex.methods.learner import SAMPLERS
+from singleindex.methods.learner import SAMPLERS, typical_oracle
 from singleindex.model import rates
 from singleindex.model.scores import KEPT_STEPS
 from singleindex.model.spectrum import Spectrum
-from singleindex.simulation.kinds import kinds_of
+from singleindex.simulation.counted import CountedBatches
 
 START_SECONDS = 0.7
 _SIZES_TRIED = 4  # a search's runs, over `runs`
@@ -63,7 +63,9 @@ class _Workload:
 def _network(cell: Cell) -> _Workload:
     task, learner = cell.task, cell.learner
     if SAMPLERS[learner.sampler].counts:
-        kinds = len(kinds_of(task, learner).weight)
+        kinds = len(
+            CountedBatches(task, learner, typical_oracle(learner, task.spectrum)).kinds.node
+        )
         return _Workload(1, 0, 2e5 + (task.k or learner.neurons) * 100 * (kinds + (task.k or 0)), 0)
     d, neurons, replicas = task.d, learner.neurons, learner.replicas or 0
     evaluation, sampler = 2.5 if learner.degree is not None else 8, SAMPLERS[learner.sampler]

@@ -18,7 +18,8 @@ from singleindex.model.spectrum import Spectrum, first_nonzero
 class Diagnosis:
     """An oracle's Hermite content, scaled so that the sizes have squares that sum to 1.
 
-    A size or a signal that is within its own error is exactly 0.
+    A size or a signal that is within its own error is exactly 0. The samplers and the theory read
+    the same zeros, from the oracle's `coefficient` and the link's `Spectrum.signals`.
     """
 
     generative: int
@@ -54,17 +55,9 @@ def diagnose(coefficient: Callable[[int, Array], Array], spectrum: Spectrum) -> 
     largest = max(np.abs(rows).max() for rows in values) or 1.0
     values = [rows / largest for rows in values]  # so that labels of any scale can be squared
     sizes = np.sqrt([np.mean(rows**2 @ spectrum.weight) for rows in values])
-    # A ψ that is rough in x has coefficients that die away slowly, and a table of them errs by a
-    # small share of the last ones. A smooth ψ is left with the rounding of float32.
-    table_error = 0.05 * min(np.hypot(*sizes[-4:-2]), np.hypot(*sizes[-2:]))
-    scale = float(np.linalg.norm(sizes)) or 1.0
-    error = table_error + 1e-6 * scale
-    sizes *= sizes > error
-
     signals = np.zeros(MAX_DEGREE + 1)
     for j in np.flatnonzero(sizes):
         each = np.array([spectrum.signals(row)[j + 1] for row in values[j]])
-        signal = each[0] if len(each) == 1 else np.sqrt(np.mean(each**2))
-        if abs(signal) > table_error * np.sqrt(spectrum.lambda2[j + 1]):
-            signals[j + 1] = signal
+        signals[j + 1] = each[0] if len(each) == 1 else np.sqrt(np.mean(each**2))
+    scale = float(np.linalg.norm(sizes)) or 1.0
     return Diagnosis(spectrum.generative, sizes / scale, signals / scale)
