@@ -8,7 +8,7 @@ import pytest
 from singleindex import InputError, measure, train
 from singleindex.analysis.aggregate import aggregate
 from singleindex.analysis.page import rankings
-from singleindex.analysis.tables import as_stored
+from singleindex.analysis.tables import _csv, as_stored
 from singleindex.experiments.config import read_config
 from singleindex.experiments.logs import Outcome, read_outcome, write_log
 from singleindex.experiments.measuring import measure_cell, train_runs
@@ -207,3 +207,31 @@ def test_a_method_that_takes_no_gradient_shows_no_oracle_and_is_ranked():
         ["average", "neither"],
         ["network", "link"],
     ]
+
+
+def test_the_column_of_an_option_is_exact():
+    def mine(problem, day=1, rate=0.5, widths=None):
+        return average(problem)
+
+    options = {"day": [20240101, 20240102], "rate": 1 / 3, "widths": [[8, 4]]}
+    table = measured(method=[mine, average], options=options, n=4, search=False).thresholds
+    own = table[["option_day", "option_rate", "option_widths"]].head(2).to_numpy().tolist()
+    assert own == [[20240101, 1 / 3, "[8, 4]"], [20240102, 1 / 3, "[8, 4]"]]
+    assert ",20240102,0.3333333333333333," in _csv(table)
+
+
+def test_the_note_names_a_tuned_value_that_raised():
+    def ridge(problem, penalty=1):
+        return average(problem) * (1 / penalty)
+
+    with pytest.warns(UserWarning, match="penalty=0 lost .* ZeroDivisionError"):
+        table = measured(method=ridge, options={"penalty": [0, 1]}, tune="penalty").thresholds
+    assert table[["status", "tuned"]].to_numpy().tolist() == [["ok", "penalty=1"]]
+
+
+def test_success_that_falls_as_n_grows_is_in_doubt():
+    def fickle(problem):
+        return average(problem) * (problem.n < 1000)
+
+    with pytest.warns(UserWarning, match="clearly falls"):
+        assert measured(method=fickle, n=2000, runs=12).thresholds["doubt"].item()

@@ -40,7 +40,7 @@ from singleindex.experiments.success import (
     success_curve,
     threshold_of,
 )
-from singleindex.experiments.threshold import Threshold, lower_bound
+from singleindex.experiments.threshold import FALLS, Threshold, falls, lower_bound
 from singleindex.model.arrays import Array
 from singleindex.model.scores import LAYER_SAMPLES, Run, Runs, Score
 from singleindex.theory.limits import limits, message_passing_curve
@@ -188,8 +188,8 @@ def threshold_row(planned: Cell, outcome: Outcome) -> dict[str, Any]:
             first = threshold_of(cell, success_curve(cell, runs, 1))
     renamed = {} if cell.measurement.search else _UNSEARCHED
     tuned, edge = rivals.choice(planned, cell) if planned.rivals and runs else ("", "")
-    doubt = sampler_doubt(cell)
-    notes = [last.note, edge, doubt, "" if cell.task.gaussian else GAUSSIAN_THEORY]
+    doubt = sampler_doubt(cell) or (FALLS if runs and falls(success_curve(cell, runs)) else "")
+    notes = [last.note, edge, outcome.note, doubt, "" if cell.task.gaussian else GAUSSIAN_THEORY]
     layers = [
         run.recorded[LAYER_SAMPLES][-1] for run in runs.values() if LAYER_SAMPLES in run.recorded
     ]

@@ -20,6 +20,7 @@ from singleindex.experiments.cell import OMITTED, Cell
 from singleindex.experiments.entry import Entry
 from singleindex.experiments.settings import METHOD_COLUMNS, OPTION, PROBLEM_COLUMNS
 from singleindex.methods.oracle_kinds import EXPONENT, KINDS, LINK, NEITHER
+from singleindex.schema.readers import canonical
 
 _TEXT = (
     *("sweep", "link", "method", "options", "oracle", "prior", "told", "variant", "rules"),
@@ -66,7 +67,7 @@ def _csv(table: pd.DataFrame) -> str:
     for name in _text_columns(table):
         table[name] = table[name].str.replace(_NEEDS_APOSTROPHE, "'", regex=True)
     for name in table.filter(regex=f"^{OPTION}").select_dtypes("float"):  # a setting is exact
-        table[name] = table[name].map("{:.15g}".format, na_action="ignore")
+        table[name] = table[name].map(lambda value: repr(canonical(value)), na_action="ignore")
     return table.to_csv(index=False, float_format="%.6g", lineterminator="\n")
 
 
@@ -81,6 +82,8 @@ def _parse(source: Path | io.StringIO) -> pd.DataFrame:
 def _with_text_options(table: pd.DataFrame) -> pd.DataFrame:
     """CSV has no types, so an option's `007` would read as 7. The column `options` has them."""
     options = [json.loads(text or "{}") for text in table["options"]]
+    for key in table.filter(regex=f"^{OPTION}").select_dtypes(float):  # to the last bit
+        table[key] = [float(own.get(key.removeprefix(OPTION), math.nan)) for own in options]
     names = {name for own in options for name, value in own.items() if isinstance(value, str)}
     return table.assign(**{OPTION + n: [str(own.get(n, "")) for own in options] for n in names})
 
@@ -166,7 +169,7 @@ def settings_row(cell: Cell) -> dict[str, Any]:
     settings["listed_sizes"] = len(settings.pop("n"))
     return (
         {**settings, "options": json.dumps(options) if options else ""}
-        | {OPTION + key: value for key, value in options.items()}
+        | {OPTION + key: json.dumps(v) if isinstance(v, tuple) else v for key, v in options.items()}
         | {"information_exponent": cell.task.spectrum.information}
         | cell.method.columns(cell.learner)
     )
