@@ -7,8 +7,7 @@ import pandas as pd
 
 from singleindex.analysis.aggregate import aggregate
 from singleindex.analysis.claims import verdict_tables
-from singleindex.analysis.headers import THEORY_COLUMNS
-from singleindex.analysis.tables import as_stored
+from singleindex.analysis.tables import THEORY_COLUMNS, as_stored
 from singleindex.analysis.theory_curves import theory_tables
 from singleindex.experiments import snr
 from singleindex.experiments.batch_search import Search

@@ -6,8 +6,8 @@ import pytest
 from singleindex import InputError, cli, methods, read_log, read_results, train
 from singleindex.cli import main
 from singleindex.experiments import measuring
+from singleindex.experiments.cell import SETTINGS
 from singleindex.experiments.logs import Outcome, write_log
-from singleindex.experiments.settings import SETTINGS
 from singleindex.experiments.sweeps import single_cell
 from singleindex.methods.oracle_kinds import KINDS
 

@@ -20,10 +20,10 @@ from singleindex.analysis.statements import STATEMENTS
 from singleindex.analysis.tables import as_stored, planned_tables
 from singleindex.analysis.verdicts import DISAGREES, RATE
 from singleindex.cli import main
-from singleindex.experiments import labels
+from singleindex.experiments import sweeps
+from singleindex.experiments.cell import markdown_table
 from singleindex.experiments.config import read_config
 from singleindex.experiments.measuring import train_runs
-from singleindex.experiments.settings import markdown_table
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 every_page = pytest.mark.parametrize("path", PAGES, ids=lambda path: path.stem)
@@ -84,7 +84,7 @@ def test_every_link_leads_somewhere(path):
 
 
 def test_the_table_of_keys_is_the_schemas():
-    assert markdown_table(labels.KEYS) in (ROOT / "docs/config.md").read_text()
+    assert markdown_table(sweeps.SERIES_KEYS) in (ROOT / "docs/config.md").read_text()
 
 
 def test_committed_tables_are_of_the_default_config():

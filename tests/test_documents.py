@@ -3,7 +3,7 @@
 import pytest
 
 from singleindex.errors import InputError
-from singleindex.experiments.documents import load
+from singleindex.experiments.config import load_yaml
 
 MERGES = "a0: &a0 {x: 1}\n" + "".join(
     f"a{i + 1}: &a{i + 1} {{<<: [*a{i}, *a{i}, *a{i}]}}\n" for i in range(19)
@@ -14,7 +14,7 @@ MERGES = "a0: &a0 {x: 1}\n" + "".join(
 def read(tmp_path):
     def read(text, encoding="utf-8"):
         (tmp_path / "config.yaml").write_bytes(text.encode(encoding))
-        return load(tmp_path / "config.yaml")
+        return load_yaml(tmp_path / "config.yaml")
 
     return read
 

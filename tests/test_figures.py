@@ -17,9 +17,14 @@ from matplotlib.text import Text
 
 from singleindex import InputError, measure
 from singleindex.analysis import paper
-from singleindex.analysis.headers import THEORY_COLUMNS, TRAJECTORY_COLUMNS
 from singleindex.analysis.series import all_series, first_step_series
-from singleindex.analysis.tables import Folder, as_stored, planned_tables
+from singleindex.analysis.tables import (
+    THEORY_COLUMNS,
+    TRAJECTORY_COLUMNS,
+    Folder,
+    as_stored,
+    planned_tables,
+)
 from singleindex.experiments.config import read_config
 from singleindex.experiments.sweeps import sweep_of
 from singleindex.plots import canvas, catalogue, sizes

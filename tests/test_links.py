@@ -7,7 +7,7 @@ from singleindex import InputError, exponents
 from singleindex.model.hermite import hermite, hermite_series
 from singleindex.model.links import make_link
 from singleindex.model.wedges import wedge, wedge_knots
-from singleindex.schema.expressions import Expression
+from singleindex.schema.readers import Expression
 
 
 def test_hermite_polynomials_are_orthonormal():

@@ -8,7 +8,7 @@ from fakes import entries_of
 
 from singleindex.analysis import page, paper
 from singleindex.analysis.aggregate import aggregate
-from singleindex.analysis.paper_checks import paper_checks
+from singleindex.analysis.paper import paper_checks
 from singleindex.analysis.tables import as_stored, planned_tables
 from singleindex.experiments.config import read_config
 from singleindex.experiments.logs import Outcome

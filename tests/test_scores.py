@@ -11,7 +11,7 @@ from singleindex import InputError, limits, measure, predict, train
 from singleindex.analysis.aggregate import timing_row
 from singleindex.cli import main
 from singleindex.experiments import measuring
-from singleindex.experiments.contour import contour
+from singleindex.experiments.threshold import contour
 from singleindex.model.arrays import uniform_on_sphere
 from singleindex.model.scores import Run, Score
 

@@ -8,7 +8,6 @@ from scipy.special import expit
 
 from singleindex.errors import TooLarge
 from singleindex.experiments.batch_search import SampleCounts, Search, _scaled
-from singleindex.experiments.success import success_curve, threshold_of
 from singleindex.experiments.sweeps import single_cell
 from singleindex.experiments.threshold import (
     dispersion,
@@ -17,6 +16,8 @@ from singleindex.experiments.threshold import (
     rises_past,
     runs_for_bound,
     sizes_below,
+    success_curve,
+    threshold_of,
 )
 from singleindex.model.scores import Run
 

@@ -10,8 +10,8 @@ from singleindex import InputError, measure, read_results, train
 from singleindex.cli import main
 from singleindex.experiments.logs import read_outcome, write_log
 from singleindex.experiments.measuring import measure_cell, train_runs
-from singleindex.experiments.rivals import Race, choice
 from singleindex.experiments.sweeps import sweep_of
+from singleindex.experiments.tuning import Race, choice
 from singleindex.model.scores import Run
 
 QUIET = {"progress": False}

@@ -9,14 +9,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from singleindex.errors import InputError
-from singleindex.experiments import cautions, labels, predictions, userfiles
-from singleindex.experiments.cell import Cell
-from singleindex.experiments.settings import (
+from singleindex.experiments import cautions, predictions, sweeps, userfiles
+from singleindex.experiments.cell import (
     LINK_COLUMNS,
     METHOD_COLUMNS,
     PROBLEM_COLUMNS,
     SEED,
     SETTINGS,
+    Cell,
     describe,
 )
 from singleindex.experiments.sweeps import single_cell, sweep_of
@@ -47,8 +47,8 @@ PREDICT_KEYS = (
     *("score", "success_level", "success_fraction"),
 )
 TRAIN_KEYS = (*(key for key in SETTINGS if key != "tune"), "seed")
-MEASURE_KEYS = (*SETTINGS, *labels.KEYS, "seed")
-DECLARED = {**SETTINGS, **labels.KEYS, "seed": SEED}
+MEASURE_KEYS = (*SETTINGS, *sweeps.SERIES_KEYS, "seed")
+DECLARED = {**SETTINGS, **sweeps.SERIES_KEYS, "seed": SEED}
 
 
 def _documented(keys: Iterable[str]) -> Callable[[_Function], _Function]:
@@ -249,8 +249,8 @@ def measure(
     >>> result.thresholds["status"].tolist(), len(result.slopes)
     (['ok', 'ok'], 1)
     """
-    from singleindex.analysis.advice import advice
     from singleindex.analysis.aggregate import aggregate
+    from singleindex.analysis.page import advice
     from singleindex.analysis.tables import as_stored
     from singleindex.experiments.logs import Outcome
     from singleindex.experiments.measuring import measure_cell, unless_all_diverged

@@ -12,11 +12,11 @@ from typing import Any, NoReturn
 from singleindex import api, project
 from singleindex.errors import InputError, plain_warnings
 from singleindex.experiments.atomic_writes import check_writable
+from singleindex.experiments.cell import SETTINGS, describe
 from singleindex.experiments.config import read_config
 from singleindex.experiments.predictions import predicted_total
-from singleindex.experiments.settings import SETTINGS, describe
-from singleindex.experiments.success import run_scores
 from singleindex.experiments.sweeps import single_cell
+from singleindex.experiments.threshold import run_scores
 from singleindex.experiments.userfiles import find_oracle
 from singleindex.fit import command as fitting
 from singleindex.methods import oracle_kinds

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from singleindex.analysis import headers, paper
+from singleindex.analysis import paper
 from singleindex.analysis.series import (
     FAILED,
     OUT_OF_TIME,
@@ -24,23 +24,39 @@ from singleindex.analysis.series import (
     trajectory_cells,
 )
 from singleindex.analysis.slopes import TOTAL, UNKNOWN, fitted_slope, growth_of_replicas, top_range
-from singleindex.analysis.tables import settings_row, settings_table
-from singleindex.experiments import logs, rivals
+from singleindex.analysis.tables import (
+    CONTOUR_COLUMNS,
+    CURVE_COLUMNS,
+    FIXED_COLUMNS,
+    PASSING_COLUMNS,
+    SLOPE,
+    SLOPE_COLUMNS,
+    SLOPE_FIRST,
+    SLOPE_LARGEST,
+    SLOPE_TOTAL,
+    TIMING_COLUMNS,
+    TRAJECTORY_COLUMNS,
+    settings_row,
+    settings_table,
+)
+from singleindex.experiments import logs, tuning
 from singleindex.experiments.cautions import sampler_doubt
-from singleindex.experiments.cell import Cell
-from singleindex.experiments.entry import Entry
+from singleindex.experiments.cell import LINK_COLUMNS, PROBLEM_COLUMNS, Cell
+from singleindex.experiments.defaults import Entry
 from singleindex.experiments.logs import Outcome
 from singleindex.experiments.predictions import expected_slope, predicted_batch_or_none
-from singleindex.experiments.settings import LINK_COLUMNS, PROBLEM_COLUMNS
-from singleindex.experiments.success import (
+from singleindex.experiments.threshold import (
+    FALLS,
+    Threshold,
     alignment_sizes,
     best_alternative,
+    falls,
     judged_sizes,
+    lower_bound,
     run_scores,
     success_curve,
     threshold_of,
 )
-from singleindex.experiments.threshold import FALLS, Threshold, falls, lower_bound
 from singleindex.model.arrays import Array
 from singleindex.model.scores import LAYER_SAMPLES, Run, Runs, Score
 from singleindex.theory.limits import limits, message_passing_curve
@@ -100,11 +116,11 @@ def aggregate(
     tables = {"thresholds": thresholds, "series": members}
     return tables | {
         "slopes": _slopes(tables, cells),
-        "curves": with_names(curves, headers.CURVE_COLUMNS),
-        "fixed_n": with_names(fixed, headers.FIXED_COLUMNS),
-        "trajectories": with_names(trajectories, headers.TRAJECTORY_COLUMNS),
-        "contours": pd.DataFrame(contours, columns=headers.CONTOUR_COLUMNS),
-        "timings": thresholds.join(times)[headers.TIMING_COLUMNS],
+        "curves": with_names(curves, CURVE_COLUMNS),
+        "fixed_n": with_names(fixed, FIXED_COLUMNS),
+        "trajectories": with_names(trajectories, TRAJECTORY_COLUMNS),
+        "contours": pd.DataFrame(contours, columns=CONTOUR_COLUMNS),
+        "timings": thresholds.join(times)[TIMING_COLUMNS],
         "message_passing": _passing_table(cells.values()),
     }
 
@@ -136,7 +152,7 @@ def _passing_table(cells: Iterable[Cell]) -> pd.DataFrame:
         if settings["s"] <= 2 and link.directions == 1
         for point in zip(_RATIOS, message_passing_curve(link, _RATIOS), strict=True)
     ]
-    return pd.DataFrame(rows, columns=headers.PASSING_COLUMNS)
+    return pd.DataFrame(rows, columns=PASSING_COLUMNS)
 
 
 def _slopes(tables: Tables, cells: Mapping[str, Cell]) -> pd.DataFrame:
@@ -146,7 +162,7 @@ def _slopes(tables: Tables, cells: Mapping[str, Cell]) -> pd.DataFrame:
         _slope_row(series, pooled[series.id], first_steps.get(series["first_series"]), cells)
         for series in sweep_series(tables)
     ]
-    return pd.DataFrame(rows, columns=headers.SLOPE_COLUMNS).astype({"slope_theory": float})
+    return pd.DataFrame(rows, columns=SLOPE_COLUMNS).astype({"slope_theory": float})
 
 
 def _slope_row(
@@ -159,7 +175,7 @@ def _slope_row(
         *(fitted_slope(first_step.cells, axis) if first_step else UNKNOWN),
         *fitted_slope(top_range(pooled.cells, axis), axis),
     ]
-    names = [*headers.SLOPE_TOTAL, *headers.SLOPE, *headers.SLOPE_FIRST, *headers.SLOPE_LARGEST]
+    names = [*SLOPE_TOTAL, *SLOPE, *SLOPE_FIRST, *SLOPE_LARGEST]
     return {
         **series.first.to_dict(),
         "slope_theory": expected_slope(
@@ -187,7 +203,7 @@ def threshold_row(planned: Cell, outcome: Outcome) -> dict[str, Any]:
         if cell.has_first_step:
             first = threshold_of(cell, success_curve(cell, runs, 1))
     renamed = {} if cell.measurement.search else _UNSEARCHED
-    tuned, edge = rivals.choice(planned, cell) if planned.rivals and runs else ("", "")
+    tuned, edge = tuning.choice(planned, cell) if planned.rivals and runs else ("", "")
     doubt = sampler_doubt(cell) or (FALLS if runs and falls(success_curve(cell, runs)) else "")
     notes = [last.note, edge, outcome.note, doubt, "" if cell.task.gaussian else GAUSSIAN_THEORY]
     layers = [
@@ -301,7 +317,7 @@ def fixed_size_rows(name: str, cell: Cell, runs: Runs) -> list[dict[str, Any]]:
             error = 1 - winners[-1].mean()
             steps = runs[listed[-1], run].steps[(winners >= level).argmax(axis=0)].mean()
         values = (name, listed[-1], run, winners.shape[1] / size.shape[1], error, steps)
-        rows.append(dict(zip(headers.FIXED_COLUMNS, values, strict=True)))
+        rows.append(dict(zip(FIXED_COLUMNS, values, strict=True)))
     return rows
 
 
@@ -314,7 +330,7 @@ def trajectory_rows(name: str, cell: Cell, runs: Runs, n_star: float) -> list[di
     centre = max(sizes) if math.isnan(n_star) else n_star
     chosen = {min(sizes, key=lambda n: abs(math.log(n / centre / f))) for f in (0.25, 1, 4)}
     return [
-        dict(zip(headers.TRAJECTORY_COLUMNS, (name, n, *row), strict=True))
+        dict(zip(TRAJECTORY_COLUMNS, (name, n, *row), strict=True))
         for n in sorted(chosen)
         for row in _quantiles(paths[n])
     ]

@@ -14,7 +14,6 @@ import pandas as pd
 
 from singleindex.analysis import paper, statements
 from singleindex.analysis.evidence import POLYNOMIALS, series_with_facts
-from singleindex.analysis.headers import ALL_SIZES
 from singleindex.analysis.names import (
     PAPER,
     basis,
@@ -29,6 +28,7 @@ from singleindex.analysis.names import (
 from singleindex.analysis.series import SIMULATION, Series, Tables
 from singleindex.analysis.slopes import ratio
 from singleindex.analysis.statements import STATEMENTS, Claim
+from singleindex.analysis.tables import ALL_SIZES
 from singleindex.analysis.verdicts import (
     AGREES,
     AT_MOST,

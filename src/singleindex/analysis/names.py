@@ -6,7 +6,7 @@ import pandas as pd
 
 from singleindex import methods
 from singleindex.analysis.series import SIMULATION, Row, Series, rule_words, rules_of
-from singleindex.experiments.settings import OPTION, PROBLEM_COLUMNS, PROBLEM_KIND, SETTINGS
+from singleindex.experiments.cell import OPTION, PROBLEM_COLUMNS, PROBLEM_KIND, SETTINGS
 from singleindex.methods.learner import FIXED, SAMPLERS
 from singleindex.methods.oracle_kinds import KINDS
 from singleindex.model.links import link_label

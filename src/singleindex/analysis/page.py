@@ -7,7 +7,6 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 import pandas as pd
 
 from singleindex.analysis import paper
-from singleindex.analysis.headers import SLOPE_TOTAL
 from singleindex.analysis.names import learner_label, place_words, problem_words, sampler_words
 from singleindex.analysis.series import Series, Tables, contests, sweep_series
 from singleindex.analysis.slopes import (
@@ -19,8 +18,11 @@ from singleindex.analysis.slopes import (
     top_range,
     with_bounds,
 )
+from singleindex.analysis.tables import SLOPE_TOTAL
 from singleindex.analysis.verdicts import WITHIN
+from singleindex.experiments.threshold import ONE_RUN
 from singleindex.methods.learner import SAMPLERS
+from singleindex.model.scores import FRACTION
 
 LEADING = ("paper_contours", "dense_rates", "sparse_rates", "ladder", "replicas")
 """The figures that the page shows first, if it is of the paper."""
@@ -314,3 +316,28 @@ def escaped(text: str) -> str:
 def table(head: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     lines = [head, ["---"] * len(head), *rows]
     return "".join(f"| {' | '.join(map(escaped, line))} |\n" for line in lines)
+
+
+def advice(tables: Tables) -> Iterator[str]:
+    """A line for each learner with runs that diverged, neurons that the score misses, or a note."""
+    cells, curves = tables["thresholds"].drop_duplicates("cell"), tables["curves"]
+    cells = cells.assign(learner=[learner_label(row) for _, row in cells.iterrows()])
+    for learner, own in cells[cells["diverged_runs"] > 0].groupby("learner", sort=False):
+        count, where = own["diverged_runs"].sum(), ", ".join(map(str, own["d"].unique()))
+        yield (
+            f"{learner}: {count:.0f} of its runs diverged to NaN or infinity, at d = {where}; "
+            "each counts as a failure (see the column diverged_runs)"
+        )
+    peaks = curves.groupby("cell")[["success", "best_alignment"]].max()
+    stuck = cells[cells["score"].eq(FRACTION) & cells["n_star"].isna() & cells["eta"].notna()]
+    stuck = stuck.join(peaks, on="cell").query(
+        "best_alignment >= success_level and success < success_fraction"
+    )
+    for learner in stuck["learner"].unique():
+        yield (
+            f"{learner}: its best neuron succeeds, but never the fraction that is asked for; "
+            "to measure the best ones, set score: best or score: top8"
+        )
+    for (learner, note), own in cells[cells["note"] != ""].groupby(["learner", "note"], sort=False):
+        if note != ONE_RUN:
+            yield f"{learner}, at d = {', '.join(map(str, own['d'].unique()))}: {note}"

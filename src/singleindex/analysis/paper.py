@@ -13,12 +13,12 @@ import pandas as pd
 
 from singleindex import methods
 from singleindex.analysis.evidence import has_theorems_gamma
-from singleindex.analysis.headers import CONTOUR_COLUMNS
 from singleindex.analysis.names import formula_words
 from singleindex.analysis.series import Series, Tables, sweep_series
 from singleindex.analysis.slopes import fitted_slope
-from singleindex.experiments.contour import contour
-from singleindex.experiments.success import alignment_sizes
+from singleindex.analysis.tables import CONTOUR_COLUMNS
+from singleindex.experiments.threshold import alignment_sizes, contour
+from singleindex.methods.learner import SAMPLERS
 from singleindex.model import rates
 from singleindex.model.links import POSTER
 from singleindex.model.scores import Runs, Score
@@ -173,3 +173,57 @@ def paper_tables(tables: Tables) -> dict[str, pd.DataFrame]:
         "paper_table": lines(tables, main),
         "paper_variants": pd.DataFrame(variants, columns=["variant", *COLUMNS]),
     }
+
+
+SCORE_TOLERANCE = 0.1
+
+CHECK_COLUMNS = [
+    *("check", "sampler", "against", "metric", "d", "level", "n", "runs"),
+    *("measured", "low", "high", "reference", "ratio", "difference", "holds"),
+]
+
+
+def paper_checks(tables: Tables) -> pd.DataFrame:
+    """Make `paper_checks.csv`: the experiment near its contours, with fewer short cuts.
+
+    A grid whose sampler takes nothing from the theory must put each contour within 1.25 times of
+    the published line. Literal replicas must score within 0.1 of each faster sampler.
+    """
+    return pd.DataFrame([*_contours(tables), *_scores(tables)], columns=CHECK_COLUMNS)
+
+
+def _contours(tables: Tables) -> Iterator[dict[str, Any]]:
+    """A contour that its sizes do not enclose does not hold."""
+    for series in grids(tables):
+        if SAMPLERS[series["sampler"]].from_theory:
+            continue
+        for metric, level in TABLE_1:
+            at = points(tables, series, metric, level).drop(columns=["d", "metric", "level"])
+            for row in series.cells.merge(at, how="left", on="cell").itertuples():
+                reference = float(published(metric, level, row.d))
+                yield {
+                    **{"check": "contour", "sampler": row.sampler, "against": "Table 1"},
+                    **{"metric": metric, "d": row.d, "level": level, "runs": row.runs},
+                    **{"measured": row.n_contour, "reference": reference},
+                    **{"low": row.n_contour_low, "high": row.n_contour_high},
+                    "ratio": row.n_contour / reference,
+                    "holds": bool(near(row.n_contour / reference)),
+                }
+
+
+def _scores(tables: Tables) -> Iterator[dict[str, Any]]:
+    cells = tables["thresholds"]
+    cells = cells.loc[on_grid(cells), ["cell", "d"]].drop_duplicates()
+    rows = cells.merge(tables["curves"], on="cell")
+    whole = rows["sampler"].map(lambda name: SAMPLERS[name].whole).astype(bool)
+    pairs = rows[whole].merge(rows[~whole], on=["d", "n"], suffixes=("", "_fast"))
+    for pair in pairs.to_dict("records"):
+        for metric, column in METRICS.items():
+            measured, reference = pair[column], pair[f"{column}_fast"]
+            yield {
+                **{key: pair[key] for key in ("sampler", "d", "n", "runs")},
+                **{"check": "score", "against": pair["sampler_fast"], "metric": metric},
+                **{"measured": measured, "reference": reference},
+                "difference": measured - reference,
+                "holds": abs(measured - reference) <= SCORE_TOLERANCE,
+            }

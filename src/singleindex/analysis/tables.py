@@ -12,15 +12,51 @@ from typing import Any
 import pandas as pd
 
 from singleindex import methods
-from singleindex.analysis import headers
-from singleindex.analysis.series import SERIES_COLUMNS, identifier, series_table
+from singleindex.analysis.series import NAMING_COLUMNS, SERIES_COLUMNS, identifier, series_table
 from singleindex.errors import InputError
 from singleindex.experiments.atomic_writes import write_text
-from singleindex.experiments.cell import OMITTED, Cell
-from singleindex.experiments.entry import Entry
-from singleindex.experiments.settings import METHOD_COLUMNS, OPTION, PROBLEM_COLUMNS
+from singleindex.experiments.cell import (
+    LINK_COLUMNS,
+    METHOD_COLUMNS,
+    OMITTED,
+    OPTION,
+    PROBLEM_COLUMNS,
+    Cell,
+)
+from singleindex.experiments.defaults import Entry
 from singleindex.methods.oracle_kinds import EXPONENT, KINDS, LINK, NEITHER
 from singleindex.schema.readers import canonical
+
+
+def _estimate(name: str) -> list[str]:
+    return [name, f"{name}_low", f"{name}_high"]
+
+
+SLOPE, SLOPE_FIRST, SLOPE_LARGEST = map(_estimate, ("slope", "slope_first", "slope_largest"))
+SLOPE_TOTAL, ALL_SIZES = map(_estimate, ("slope_total", "all_sizes"))
+
+SLOPE_COLUMNS = [
+    *("sweep", *NAMING_COLUMNS, "axis", "d_rule"),
+    *SLOPE_TOTAL,
+    *(*SLOPE, "slope_theory", "fit_min", "fit_max", "points", *SLOPE_FIRST, *SLOPE_LARGEST),
+    *("told", "series"),
+]
+CURVE_COLUMNS = [
+    *("cell", "n", "runs", "success", "mean_alignment", "support_found", "step_constant"),
+    *("samples", "score", "best_alignment", "top8_alignment"),
+    *("alignment_low", "alignment_high", "sampler", "label"),
+]
+FIXED_COLUMNS = ["cell", "n", "run", "share", "error", "steps_needed"]
+TRAJECTORY_COLUMNS = ["cell", "n", "step", "q10", "q25", "median", "q75", "q90", "quantity"]
+THEORY_COLUMNS = [
+    *("series", "d", "k", "n_theory", "total_theory", "local_slope"),
+    *("law_theory", "slope_without_logs", "far_slope"),
+]
+PREDICTION_COLUMNS = ["s", "perturb", "d", "n_theory", "local_slope"]
+CONTOUR_COLUMNS = ["cell", "metric", "level", *_estimate("n_contour")]
+PASSING_COLUMNS = [*LINK_COLUMNS, "samples_per_d", "alignment_theory"]
+TIMING_COLUMNS = ["sweep", "cell", *NAMING_COLUMNS, "status", "at_n", "seconds"]
+
 
 _TEXT = (
     *("sweep", "link", "method", "options", "oracle", "prior", "told", "variant", "rules"),
@@ -187,18 +223,18 @@ _LATER_COLUMNS: dict[str, Mapping[str, object]] = {
     "thresholds": (_DEFAULTS | _NAMED | {"diverged_runs": 0, "polynomial_time": True})
     | dict.fromkeys(["limit_theory", "weak_theory", "second_layer_samples"], math.nan)
     | {"tuned": "", "tuning_samples": 0, "doubt": "", "note": "", "listed_sizes": 0},
-    "claims": {"rule": ""} | dict.fromkeys(headers.ALL_SIZES, math.nan),
-    "slopes": _NAMED | {"series": ""} | dict.fromkeys(headers.SLOPE_TOTAL, math.nan),
-    "curves": dict.fromkeys(headers.CURVE_COLUMNS, math.nan),
+    "claims": {"rule": ""} | dict.fromkeys(ALL_SIZES, math.nan),
+    "slopes": _NAMED | {"series": ""} | dict.fromkeys(SLOPE_TOTAL, math.nan),
+    "curves": dict.fromkeys(CURVE_COLUMNS, math.nan),
     "trajectories": {"quantity": "alignment"},
     "message_passing": {"directions": 1},
 }
 _LATER_TABLES = {
     "series": ("method", SERIES_COLUMNS),
-    "theory": ("method", headers.THEORY_COLUMNS),
-    "timings": ("score", headers.TIMING_COLUMNS),
-    "contours": ("score", headers.CONTOUR_COLUMNS),
-    "message_passing": ("score", headers.PASSING_COLUMNS),
+    "theory": ("method", THEORY_COLUMNS),
+    "timings": ("score", TIMING_COLUMNS),
+    "contours": ("score", CONTOUR_COLUMNS),
+    "message_passing": ("score", PASSING_COLUMNS),
 }
 """Each has a column that `thresholds.csv` gained in the same format, and its own columns."""
 

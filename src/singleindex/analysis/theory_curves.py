@@ -8,14 +8,13 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from singleindex.analysis.headers import PREDICTION_COLUMNS, THEORY_COLUMNS
 from singleindex.analysis.names import learner_key
 from singleindex.analysis.series import NAMING, Series, all_series, first_step_series
-from singleindex.analysis.tables import planned_tables
+from singleindex.analysis.tables import PREDICTION_COLUMNS, THEORY_COLUMNS, planned_tables
 from singleindex.errors import InputError
 from singleindex.experiments import predictions
 from singleindex.experiments.cell import Cell
-from singleindex.experiments.entry import Entry
+from singleindex.experiments.defaults import Entry
 from singleindex.methods import oracle_kinds
 from singleindex.methods.learner import SAMPLERS
 from singleindex.theory import first_step

@@ -18,15 +18,17 @@ import numpy as np
 
 from singleindex.errors import TooLarge
 from singleindex.experiments.cell import Cell
-from singleindex.experiments.success import crossing_of, success_curve, threshold_of
 from singleindex.experiments.threshold import (
     BRACKETING_RUNS,
     Crossing,
     Curve,
+    crossing_of,
     dispersion,
     rises_past,
     runs_for_bound,
     sizes_below,
+    success_curve,
+    threshold_of,
 )
 from singleindex.methods.learner import SAMPLERS
 from singleindex.model.scores import Run, Runs

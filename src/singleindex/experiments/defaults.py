@@ -1,9 +1,10 @@
-"""From the settings that a user gave to a cell: defaults, and combinations that cannot be."""
+"""From the settings that a user gave to a cell: defaults, options, and what cannot be combined."""
 
 import inspect
 import re
 import warnings
 from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
@@ -14,12 +15,13 @@ from singleindex import methods
 from singleindex.errors import InputError, place_of, unknown
 from singleindex.experiments import userfiles
 from singleindex.experiments.cautions import check_sampler, check_score
-from singleindex.experiments.cell import Cell, Measurement
-from singleindex.experiments.settings import (
+from singleindex.experiments.cell import (
     METHOD_COLUMNS,
     OPTION,
     SETTINGS,
     SIZES,
+    Cell,
+    Measurement,
     evaluate,
     work_out,
 )
@@ -33,8 +35,7 @@ from singleindex.model.scores import FRACTION, SUBSPACE, Score
 from singleindex.model.spectrum import Spectrum, spectrum
 from singleindex.model.task import Task
 from singleindex.schema import declared, readers
-from singleindex.schema.expressions import Expression
-from singleindex.schema.readers import is_reference
+from singleindex.schema.readers import Expression, is_reference
 
 
 def inapplicable(given: Mapping[str, Any], method: Method) -> dict[str, str]:
@@ -225,3 +226,47 @@ def _options(choose: Choices, method: Method) -> tuple[tuple[str, Any], ...]:
         if values[name] is None and default is inspect.Parameter.empty:
             raise InputError(f"options: method {choose.given['method']} needs a value for {name}")
     return tuple(sorted((name, value) for name, value in values.items() if value is not None))
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One combination of a sweep's values. Several may give the same cell.
+
+    `given` is as the sweep wrote it, formulas included. `changed` names the settings, other than
+    those that always name a series, whose worked-out value is not the default.
+    """
+
+    sweep: str
+    cell: Cell
+    given: Mapping[str, Any]
+    changed: frozenset[str]
+    label: str = ""
+    told: str = ""
+
+    def at(self, **values: Any) -> Cell:
+        """The cell that the sweep would have at another d or k."""
+        cell = self.cell
+        return make_cell({**self.given, **values}, cell.method, cell.seed, cell.folder)[0]
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "sweep": self.sweep,
+            "settings": self.cell.settings,
+            "folder": str(self.cell.folder),
+            "given": dict(self.given),
+            "changed": sorted(self.changed),
+            "label": self.label,
+            "told": self.told,
+            "rivals": [rival.settings for rival in self.cell.rivals],
+            "tuned": self.cell.tuned,
+        }
+
+    @classmethod
+    def from_json(cls, item: Mapping[str, Any]) -> "Entry":
+        cell, *rivals = (
+            Cell.from_settings(settings, Path(item["folder"]))
+            for settings in (item["settings"], *item["rivals"])
+        )
+        cell = replace(cell, rivals=tuple(rivals), tuned=tuple(item["tuned"]))
+        changed = frozenset(item["changed"])
+        return cls(item["sweep"], cell, item["given"], changed, item["label"], item["told"])

@@ -21,7 +21,7 @@ from singleindex.experiments.batch_search import Search
 from singleindex.experiments.cell import Cell
 from singleindex.experiments.logs import Outcome
 from singleindex.experiments.predictions import predicted_batch_or_none
-from singleindex.experiments.rivals import Race, choice
+from singleindex.experiments.tuning import Race, choice
 from singleindex.model.draws import generator
 from singleindex.model.scores import Run, Runs
 from singleindex.simulation.runs import Tick, simulate

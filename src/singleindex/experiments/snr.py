@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from singleindex.experiments.defaults import make_cell
-from singleindex.experiments.entry import Entry
+from singleindex.experiments.defaults import Entry, make_cell
 from singleindex.experiments.predictions import transforms
 from singleindex.methods import network
 from singleindex.model.draws import generator

@@ -1,6 +1,6 @@
 """n* from success rates: a value with its interval if the sizes enclose it, or a bound [ours].
 
-The crossing comes from one logistic curve in log n. Neurons of one run share their batches, so the
+For a share of neurons, one logistic curve in log n is fitted. A run's neurons share batches, so the
 run is the independent unit. A run's share of successes has variance φ·p(1 − p): φ is 1 if its
 neurons share one fate, and 1/M if they do not. The binomial likelihood with runs/φ trials is summed
 over a grid of curves, with a prior that is flat in log n*. A grid needs no starting value, and
@@ -15,7 +15,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import special
 
+from singleindex.experiments.cell import Cell
 from singleindex.model.arrays import Array
+from singleindex.model.draws import generator
+from singleindex.model.scores import Runs, Score
 
 RESAMPLES = 1000
 ONE_RUN = "one run gives no interval"
@@ -223,3 +226,85 @@ def interval(draws: Array) -> tuple[float, float]:
     """The central 95% of resampled values."""
     low, high = np.quantile(draws, [0.025, 0.975])
     return float(low), float(high)
+
+
+def contour(curve: Curve, level: float) -> Crossing:
+    """Where a score's mean over runs reaches a level, by interpolation in log n [ours].
+
+    A mean alignment has no set shape in n, so no curve is fitted: the means are joined by straight
+    lines. The interval comes from resampling the runs at each size. An end of it is 0 or ∞ where
+    the sizes tried do not enclose it.
+
+    >>> round(contour({100: np.array([0.2, 0.4]), 400: np.array([0.9, 0.9])}, 0.6).value)
+    200
+    """
+    sizes, rng = sorted(curve), generator(0)
+    means = np.array([_means(curve[n], rng) for n in sizes]).T
+    runs = np.array([len(curve[n]) for n in sizes])
+    # The sizes under the level are those where the best non-decreasing fit is.
+    excess = np.cumsum((means - level + 1e-9) * runs, axis=1)
+    under = np.column_stack([np.zeros(len(means)), excess]).argmin(axis=1)
+    left, right = (under - 1).clip(0), under.clip(max=len(sizes) - 1)
+    rows, logs = np.arange(len(means)), np.log(sizes)
+    below, above, width = means[rows, left], means[rows, right], logs[right] - logs[left]
+    crossings = np.exp(logs[left] + width * (level - below) / (above - below).clip(1e-12))
+    draws = np.select([under == 0, under == len(sizes)], [0, math.inf], crossings)[1:]
+    low, high = np.quantile(draws, [0.025, 0.975], method="nearest").tolist()
+    rise = np.diff(special.logit(np.clip([below[0], above[0]], 0.01, 0.99))).item()
+    value = float(crossings[0])
+    return Crossing(value, min(low, value), max(high, value), rise / width[0] if width[0] else 1.0)
+
+
+def _means(scores: Array, rng: np.random.Generator) -> Array:
+    """The mean, then those of resamples. Student's t widens the spread of few runs."""
+    count, mean = len(scores), scores.mean()
+    widening = 0.0
+    if count > 1:
+        widening = special.stdtrit(count - 1, 0.975) / 1.96 * math.sqrt(count / (count - 1))
+    return np.append(mean, mean + widening * (resampled_means(scores, rng) - mean))
+
+
+def crossing_of(cell: Cell, curve: Curve) -> Crossing:
+    return (fit if cell.measurement.scoring.is_share else contour)(curve, cell.measurement.target)
+
+
+def threshold_of(cell: Cell, curve: Curve) -> Threshold:
+    wanted = cell.measurement
+    return estimate(curve, wanted.target, wanted.runs, fit if wanted.scoring.is_share else contour)
+
+
+def success_curve(cell: Cell, runs: Runs, step: int = -1) -> Curve:
+    """The score of each run at each size, after that step or its last."""
+    score, level = cell.measurement.scoring, cell.measurement.success_level
+    sizes = judged_sizes(cell, runs, step)
+    return {n: run_scores(score, rows, level) for n, rows in sizes.items()}
+
+
+def run_scores(score: Score, rows: list[Array], level: float) -> Array:
+    """A run that diverged scores 0, even if it did so before it showed how many neurons it has."""
+    if len({len(row) for row in rows}) == 1 and len(rows[0]) >= (score.top or 1):
+        return score(np.array(rows), level)
+    return np.array([float(score(row, level)) if row.any() else 0.0 for row in rows])
+
+
+def alignment_sizes(
+    runs: Runs, step: int = -1, score: Score | None = None
+) -> dict[int, list[Array]]:
+    """For each batch size and run, its neurons' |alignment|. Runs may differ in their number."""
+    rows: dict[int, list[Array]] = {}
+    for (n, _), run in sorted(runs.items()):
+        rows.setdefault(n, []).append(score.sizes(run, step) if score else run.sizes(step))
+    return rows
+
+
+def judged_sizes(cell: Cell, runs: Runs, step: int = -1) -> dict[int, list[Array]]:
+    """The sizes that the cell's score judges. Of alternatives, only the best at each n counts."""
+    sizes = alignment_sizes(runs, step, cell.measurement.scoring)
+    if not cell.alternatives:
+        return sizes
+    return {n: [*np.array(rows)[:, [best_alternative(cell, rows)]]] for n, rows in sizes.items()}
+
+
+def best_alternative(cell: Cell, sizes: list[Array]) -> int:
+    score, level = cell.measurement.scoring, cell.measurement.success_level
+    return int(score(np.array(sizes)[..., None], level).sum(axis=0).argmax())

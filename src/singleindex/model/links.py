@@ -15,8 +15,7 @@ from singleindex.model.arrays import Array
 from singleindex.model.draws import generator
 from singleindex.model.hermite import hermite
 from singleindex.model.wedges import MAX_WEDGE, gap, wedge
-from singleindex.schema.expressions import Expression
-from singleindex.schema.readers import is_reference
+from singleindex.schema.readers import Expression, is_reference
 
 POSTER = "x**2*exp(-x**2)"
 MAX_HERMITE = 8

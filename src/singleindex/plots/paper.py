@@ -12,11 +12,11 @@ import pandas as pd
 from singleindex import methods
 from singleindex.analysis import paper
 from singleindex.analysis.evidence import over_information
-from singleindex.analysis.headers import CONTOUR_COLUMNS
 from singleindex.analysis.names import REAL, basis, sampler_words
 from singleindex.analysis.series import SIMULATION, Series, rules_of
 from singleindex.analysis.slopes import BATCH, FOLLOWS_WITHIN, TOTAL, over_theory
-from singleindex.experiments.settings import DENSE_PROBLEM
+from singleindex.analysis.tables import CONTOUR_COLUMNS
+from singleindex.experiments.cell import DENSE_PROBLEM
 from singleindex.methods import oracle_kinds
 from singleindex.methods.interface import Predictable
 from singleindex.methods.learner import FRESH, SAMPLERS

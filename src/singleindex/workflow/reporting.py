@@ -16,18 +16,15 @@ from pathlib import Path
 import pandas as pd
 from ruamel.yaml import YAML
 
-from singleindex.analysis.advice import advice
 from singleindex.analysis.aggregate import aggregate
 from singleindex.analysis.claims import verdict_tables
-from singleindex.analysis.headers import THEORY_COLUMNS
-from singleindex.analysis.page import is_of_paper, page
-from singleindex.analysis.paper import paper_tables
-from singleindex.analysis.paper_checks import paper_checks
+from singleindex.analysis.page import advice, is_of_paper, page
+from singleindex.analysis.paper import paper_checks, paper_tables
 from singleindex.analysis.statements import TWO_RATES
-from singleindex.analysis.tables import Folder, write_table
+from singleindex.analysis.tables import THEORY_COLUMNS, Folder, write_table
 from singleindex.analysis.theory_curves import theory_tables
 from singleindex.experiments.atomic_writes import write_text
-from singleindex.experiments.entry import Entry
+from singleindex.experiments.defaults import Entry
 from singleindex.experiments.logs import read_outcome
 from singleindex.experiments.snr import snr_table
 from singleindex.plots import catalogue

@@ -25,9 +25,8 @@ from ruamel.yaml import YAML
 
 from singleindex.analysis.tables import Folder
 from singleindex.errors import InputError, plain_warnings
-from singleindex.experiments import documents
 from singleindex.experiments.atomic_writes import write_text
-from singleindex.experiments.config import read_config
+from singleindex.experiments.config import load_yaml, read_config
 from singleindex.plots import catalogue
 from singleindex.project import SOURCE
 from singleindex.workflow import reporting
@@ -72,7 +71,7 @@ def check_configfiles() -> None:
     parser.add_argument("--configfile", "--configfiles", nargs="*", type=Path, default=[])
     for path in parser.parse_known_args()[0].configfile:
         try:
-            if not isinstance(documents.load(path), dict):
+            if not isinstance(load_yaml(path), dict):
                 raise InputError("expected lines of the form 'key: value'")
             YAML(typ="safe").load(path.read_text("utf-8"))  # Snakemake takes fewer files than we do
         except ValueError as error:

@@ -24,7 +24,7 @@ from typing import Any
 from singleindex.errors import InputError
 from singleindex.experiments import userfiles
 from singleindex.experiments.batch_search import Search
-from singleindex.experiments.entry import Entry
+from singleindex.experiments.defaults import Entry
 from singleindex.experiments.logs import footer, read_outcome, write_log
 from singleindex.experiments.measuring import measure_cell, unless_all_diverged
 from singleindex.model.scores import Runs

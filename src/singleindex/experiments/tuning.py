@@ -19,10 +19,9 @@ import numpy as np
 
 from singleindex.errors import InputError, TooLarge, unknown
 from singleindex.experiments.batch_search import SampleCounts
-from singleindex.experiments.cell import Cell
-from singleindex.experiments.entry import Entry
-from singleindex.experiments.settings import METHOD_COLUMNS, OPTION, SETTINGS
-from singleindex.experiments.success import judged_sizes, run_scores
+from singleindex.experiments.cell import METHOD_COLUMNS, OPTION, SETTINGS, Cell
+from singleindex.experiments.defaults import Entry
+from singleindex.experiments.threshold import judged_sizes, run_scores
 from singleindex.model.arrays import Array
 from singleindex.model.scores import Run, Runs
 from singleindex.schema.readers import accepts, word
