@@ -17,8 +17,8 @@ from singleindex.experiments.sweeps import single_cell
 from singleindex.model.arrays import uniform_on_sphere
 from singleindex.model.draws import generator, normals
 from singleindex.model.links import make_link
-from singleindex.model.priors import sparse_signal
 from singleindex.model.spectrum import spectrum
+from singleindex.model.task import sparse_signal
 from singleindex.network.algorithm1 import explicit_gradient
 from singleindex.network.algorithm2 import SparseClosedForm, train_sparse
 from singleindex.network.oracles import modified_loss

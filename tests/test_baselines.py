@@ -56,6 +56,6 @@ def test_partial_trace_learns_from_exactly_its_samples(s, rng):
 
 
 def test_online_sgd_logs_its_step_sizes_as_neurons():
-    log = train(link="x", oracle="online_sgd", d=16, n=500, runs=4).query("step == 1")
+    log = train(link="x", method="online_sgd", d=16, n=500, runs=4).query("step == 1")
     by_step_size = log.groupby("neuron")["alignment"].mean()
     assert by_step_size.iloc[0] < 0.7 < 0.95 < by_step_size.max()

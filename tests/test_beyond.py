@@ -10,9 +10,9 @@ from singleindex.experiments.logs import Outcome, read_outcome, write_log
 from singleindex.experiments.measuring import train_runs
 from singleindex.experiments.sweeps import single_cell
 from singleindex.model.arrays import uniform_on_sphere
-from singleindex.model.inputs import INPUTS
 from singleindex.model.scores import cosines
 from singleindex.model.second_layer import explained
+from singleindex.model.task import INPUTS
 from singleindex.simulation.batches import Teacher
 from singleindex.simulation.simulator import Simulator
 

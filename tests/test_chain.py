@@ -6,8 +6,7 @@ from helpers import analysed, assert_same_mean
 
 from singleindex.model.arrays import uniform_on_sphere
 from singleindex.model.smoothing import SmoothedHermite, replica_moment
-from singleindex.theory.chain import Chain, predicted_batch
-from singleindex.theory.crossing import crossing
+from singleindex.theory.chain import Chain, crossing, predicted_batch
 from singleindex.theory.moments import Transform, mean_gradient, moments
 
 LEVEL = 0.5**0.5

@@ -7,7 +7,7 @@ import pytest
 
 from singleindex import InputError
 from singleindex.model.arrays import uniform_on_sphere
-from singleindex.model.extremes import best_empty_score
+from singleindex.model.draws import best_empty_score
 from singleindex.theory.first_step import (
     _DIAGONAL_VARIANCE,
     _gains,

@@ -13,8 +13,7 @@ from singleindex.experiments.measuring import train_runs
 from singleindex.experiments.sweeps import single_cell
 from singleindex.methods import gamp
 from singleindex.model.arrays import normalize, uniform_on_sphere
-from singleindex.model.links import make_link
-from singleindex.model.wedges import wedge_knots
+from singleindex.model.links import make_link, wedge_knots
 from singleindex.theory.limits import limits, message_passing_curve
 
 HALF = math.sqrt(0.5)

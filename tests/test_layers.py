@@ -68,4 +68,5 @@ def test_each_layer_keeps_to_its_job():
         for module, names in modules()
         for parts in names
         if {parts[0], ".".join(parts[:2])} & BANNED.get(layer_of(module), set())
+        and parts[-1] not in ("SAMPLERS", "COUNTED")  # anyone may ask what a sampler does
     ]

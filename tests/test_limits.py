@@ -10,8 +10,7 @@ from scipy import special, stats
 from singleindex import InputError
 from singleindex.experiments.userfiles import find_link
 from singleindex.model.channel import channel
-from singleindex.model.links import POSTER, Link, make_link
-from singleindex.model.wedges import wedge_knots
+from singleindex.model.links import POSTER, Link, make_link, wedge_knots
 from singleindex.theory.limits import limits, message_passing_curve
 
 HALF = math.sqrt(0.5)

@@ -5,8 +5,7 @@ from scipy import integrate
 
 from singleindex import InputError, exponents
 from singleindex.model.hermite import hermite, hermite_series
-from singleindex.model.links import make_link
-from singleindex.model.wedges import wedge, wedge_knots
+from singleindex.model.links import make_link, wedge, wedge_knots
 from singleindex.schema.readers import Expression
 
 

@@ -8,13 +8,13 @@ import pytest
 from helpers import ROOT
 
 from singleindex import InputError, methods, train
+from singleindex.experiments.batch_search import cost
 from singleindex.experiments.measuring import train_runs
 from singleindex.experiments.sweeps import single_cell
 from singleindex.methods.oracle_kinds import EXPONENT, LINK, NEITHER
 from singleindex.model.draws import generator
 from singleindex.simulation.runs import run_once
 from singleindex.simulation.simulator import Simulator
-from singleindex.workflow.cost import cost
 
 EXAMPLES = [f"{ROOT}/examples/methods.py:{name}" for name in ("heavy_ball", "spectral")]
 every_method = pytest.mark.parametrize(

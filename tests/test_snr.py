@@ -5,8 +5,8 @@ import pytest
 
 from singleindex.experiments import snr as table
 from singleindex.experiments.predictions import transforms
+from singleindex.experiments.snr import measure_snr
 from singleindex.experiments.sweeps import single_cell, sweep_of
-from singleindex.simulation.snr import measure_snr
 from singleindex.theory.moments import moments, snr
 
 

@@ -8,7 +8,7 @@ from scipy import stats
 from singleindex import InputError, exponents
 from singleindex.model.bins import places
 from singleindex.model.hermite import hermite
-from singleindex.model.wedges import wedge
+from singleindex.model.links import wedge
 
 
 @pytest.mark.parametrize(

@@ -1,13 +1,18 @@
+from dataclasses import dataclass, replace
+
 import numpy as np
 import pytest
 from helpers import analysed, assert_same_mean
 
 from singleindex import InputError, measure, predict, train
-from singleindex.experiments.predictions import transforms
+from singleindex.experiments.predictions import predicted_batch, transforms
 from singleindex.experiments.sweeps import single_cell
-from singleindex.methods.learner import typical_oracle
+from singleindex.methods.learner import Learner, typical_oracle
+from singleindex.model.scores import Score
 from singleindex.network.algorithm1 import Algorithm1
+from singleindex.schema import setting
 from singleindex.simulation.batches import Teacher
+from singleindex.simulation.runs import SAMPLERS
 from singleindex.theory.moments import moments, snr
 
 
@@ -76,3 +81,31 @@ def test_a_sparse_prediction_says_that_it_is_the_first_steps():
     settings = {"s": 4, "k": 4096, "d": 8 * 4096**2}
     with pytest.warns(UserWarning, match="first step"):
         assert predict(**settings) == predict(**settings, steps=1)
+
+
+@pytest.mark.parametrize(
+    ("settings", "reason"),
+    [
+        ({"link": "hermite4", "oracle": "square_loss", "k": 4, "d": 256, "steps": 1}, "gradient"),
+        ({"s": 4, "d": 20, "replicas": 1}, "1 replicas"),
+        ({"s": 2, "d": 20, "inputs": "sphere"}, "Gaussian inputs"),
+    ],
+)
+def test_a_table_has_no_prediction_where_predict_would_warn(settings, reason):
+    with pytest.warns(UserWarning, match=reason):
+        predict(**settings)
+    cells = measure(**settings, n=8, search=False, runs=1, progress=False).thresholds
+    assert cells[["n_theory", "n_first_theory"]].isna().all(axis=None)
+
+
+def test_a_setting_that_nobody_declared_is_refused():
+    @dataclass(frozen=True)
+    class Later(Learner):
+        dropout: float = setting(float, "A setting of a later release.", default=0.0)
+
+    cell = single_cell({"s": 2, "d": 64})
+    later = replace(cell, learner=Later(**vars(cell.learner), dropout=0.5))
+    with pytest.raises(InputError, match=r"no theory of dropout: 0\.5"):
+        predicted_batch(later)
+    for name in ("projected", "scaled", "counted"):
+        assert "dropout: 0.5" in SAMPLERS[name].refusal(later.task, later.learner, Score())

@@ -176,8 +176,6 @@ def predict_cell(cell: Cell) -> float:
             raise InputError(f"{key} = {size:,} is past the limit of {limit:,}")
     value = predictions.predicted_batch(cell)
     cautions.check_prediction(cell, value)
-    if not cell.task.gaussian:
-        warnings.warn("this n* is predicted for Gaussian inputs", stacklevel=3)
     if k and (steps := cell.learner.steps) != 1:
         warnings.warn(
             f"this is the first step's n*; there is no theory of all {steps}", stacklevel=3
@@ -252,10 +250,10 @@ def measure(
     from singleindex.analysis.aggregate import aggregate
     from singleindex.analysis.page import advice
     from singleindex.analysis.tables import as_stored
+    from singleindex.experiments.batch_search import cost
     from singleindex.experiments.logs import Outcome
     from singleindex.experiments.measuring import measure_cell, unless_all_diverged
     from singleindex.results import Results
-    from singleindex.workflow.cost import cost
 
     entries = sweep_of(settings, readers.named("name", readers.text, name))
     cap = readers.optional("max_cell_seconds", readers.number, max_cell_seconds)

@@ -40,11 +40,10 @@ from singleindex.analysis.tables import (
     settings_table,
 )
 from singleindex.experiments import logs, tuning
-from singleindex.experiments.cautions import sampler_doubt
 from singleindex.experiments.cell import LINK_COLUMNS, PROBLEM_COLUMNS, Cell
 from singleindex.experiments.defaults import Entry
 from singleindex.experiments.logs import Outcome
-from singleindex.experiments.predictions import expected_slope, predicted_batch_or_none
+from singleindex.experiments.predictions import expected_slope, trusted_batch
 from singleindex.experiments.threshold import (
     FALLS,
     Threshold,
@@ -64,7 +63,7 @@ from singleindex.theory.limits import limits, message_passing_curve
 _FIRST = ["sweep", *PROBLEM_COLUMNS, "oracle", "perturb"]
 _RATIOS = np.geomspace(2.0**-4, 2.0**8, 145)
 _UNSEARCHED = {"out_of_budget": "not_enclosed"}  # no budget binds the listed sizes
-GAUSSIAN_THEORY = "s*, predictions and limits are those of Gaussian inputs"
+GAUSSIAN_THEORY = "s* and the limits are those of Gaussian inputs"
 
 _TICK = 1e-7  # seconds: less is within the clock's own cost
 _QUANTILES = [0.1, 0.25, 0.5, 0.75, 0.9]
@@ -127,7 +126,7 @@ def aggregate(
 
 def _predicted(cell: Cell) -> dict[str, float]:
     """The sparse theory is of the first step, which may also be the last. The limits are dense."""
-    value, task = predicted_batch_or_none(cell) or math.nan, cell.task
+    value, task = trusted_batch(cell) or math.nan, cell.task
     fewest = weak = None
     if not task.k:
         known = limits(task.law, cell.measurement.success_level)
@@ -204,7 +203,7 @@ def threshold_row(planned: Cell, outcome: Outcome) -> dict[str, Any]:
             first = threshold_of(cell, success_curve(cell, runs, 1))
     renamed = {} if cell.measurement.search else _UNSEARCHED
     tuned, edge = tuning.choice(planned, cell) if planned.rivals and runs else ("", "")
-    doubt = sampler_doubt(cell) or (FALLS if runs and falls(success_curve(cell, runs)) else "")
+    doubt = FALLS if runs and falls(success_curve(cell, runs)) else ""
     notes = [last.note, edge, outcome.note, doubt, "" if cell.task.gaussian else GAUSSIAN_THEORY]
     layers = [
         run.recorded[LAYER_SAMPLES][-1] for run in runs.values() if LAYER_SAMPLES in run.recorded

@@ -16,13 +16,13 @@ from singleindex.analysis.series import Series, Tables, all_series, first_step_s
 from singleindex.analysis.slopes import BATCH, TOTAL, UNKNOWN, fitted_slope, slope, with_bounds
 from singleindex.analysis.verdicts import Evidence, objection
 from singleindex.experiments.threshold import interval, resampled_means
-from singleindex.methods.learner import SAMPLERS
 from singleindex.model import rates
 from singleindex.model.arrays import Array
 from singleindex.model.draws import generator
-from singleindex.model.inputs import GAUSSIAN
 from singleindex.model.rates import ALGORITHM_2
 from singleindex.model.scores import Score
+from singleindex.model.task import GAUSSIAN
+from singleindex.simulation.runs import SAMPLERS
 from singleindex.theory import first_step
 
 Facts = Mapping[str, object]

@@ -7,11 +7,12 @@ import pandas as pd
 from singleindex import methods
 from singleindex.analysis.series import SIMULATION, Row, Series, rule_words, rules_of
 from singleindex.experiments.cell import OPTION, PROBLEM_COLUMNS, PROBLEM_KIND, SETTINGS
-from singleindex.methods.learner import FIXED, SAMPLERS
+from singleindex.methods.learner import FIXED
 from singleindex.methods.oracle_kinds import KINDS
 from singleindex.model.links import link_label
 from singleindex.model.rates import papers_replicas
 from singleindex.model.scores import Score
+from singleindex.simulation.runs import SAMPLERS
 
 PAPER: dict[str, object] = {"method": "network", "oracle": "modified_loss", "perturb": True}
 """The paper's learner does best with these settings, in which it is told the link."""

@@ -21,8 +21,8 @@ from singleindex.analysis.slopes import (
 from singleindex.analysis.tables import SLOPE_TOTAL
 from singleindex.analysis.verdicts import WITHIN
 from singleindex.experiments.threshold import ONE_RUN
-from singleindex.methods.learner import SAMPLERS
 from singleindex.model.scores import FRACTION
+from singleindex.simulation.runs import SAMPLERS
 
 LEADING = ("paper_contours", "dense_rates", "sparse_rates", "ladder", "replicas")
 """The figures that the page shows first, if it is of the paper."""

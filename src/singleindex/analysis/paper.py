@@ -18,10 +18,10 @@ from singleindex.analysis.series import Series, Tables, sweep_series
 from singleindex.analysis.slopes import fitted_slope
 from singleindex.analysis.tables import CONTOUR_COLUMNS
 from singleindex.experiments.threshold import alignment_sizes, contour
-from singleindex.methods.learner import SAMPLERS
 from singleindex.model import rates
 from singleindex.model.links import POSTER
 from singleindex.model.scores import Runs, Score
+from singleindex.simulation.runs import SAMPLERS
 
 RATIO_TOLERANCE, SLOPE_TOLERANCE = 1.25, 0.2
 REPRODUCED, NOT_REPRODUCED = "reproduced", "not reproduced"

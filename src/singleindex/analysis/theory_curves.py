@@ -16,7 +16,7 @@ from singleindex.experiments import predictions
 from singleindex.experiments.cell import Cell
 from singleindex.experiments.defaults import Entry
 from singleindex.methods import oracle_kinds
-from singleindex.methods.learner import SAMPLERS
+from singleindex.simulation.runs import SAMPLERS
 from singleindex.theory import first_step
 
 # The far slope is read between the last two: around d = 10⁹, and up to k = 4096.

@@ -22,7 +22,7 @@ from singleindex.analysis.names import (
 )
 from singleindex.analysis.series import Series, Tables
 from singleindex.analysis.slopes import BATCH, FIRST_STEP, UNKNOWN, Interval, ratio
-from singleindex.methods.learner import COUNTED
+from singleindex.simulation.runs import COUNTED
 
 AGREES, NOT_CONTRADICTED, DISAGREES = "agrees", "not contradicted", "disagrees"
 NOT_REACHED, NOT_ANCHORED = "not reached at this size", "not anchored"

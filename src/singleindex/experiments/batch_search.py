@@ -13,6 +13,7 @@ not depend on which runs were known beforehand, which is how step 2 can be sprea
 import math
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -30,8 +31,11 @@ from singleindex.experiments.threshold import (
     success_curve,
     threshold_of,
 )
-from singleindex.methods.learner import SAMPLERS
-from singleindex.model.scores import Run, Runs
+from singleindex.model.scores import KEPT_STEPS, Run, Runs
+
+START_SECONDS = 0.7
+_SIZES_TRIED = 4  # a search's runs, over `runs`
+_SEARCH_FACTOR = 3.5  # the sum of their batch sizes, over n*·runs
 
 _PER_OCTAVE = (2, 4, 8, 16)  # the grids of sizes; each contains the ones before it
 _LARGEST_RISE = 2.0  # of logit(success), between the two sizes of step 2
@@ -117,7 +121,7 @@ class Search:
         self._few = min(self.wanted.runs, max(2, self.wanted.runs // 5))
         self._bounding = min(self.wanted.runs, max(self._few, runs_for_bound(self.wanted.target)))
         self._largest = cell.largest_batch
-        self._leaps = SAMPLERS[cell.learner.sampler].counts and not predicted  # any n costs alike
+        self._leaps = cell.learner.sampler_kind.counts and not predicted  # any n costs alike
         self._steps = [-1, 1] if cell.has_first_step and cell.learner.steps > 1 else [-1]
         self._bracket: list[int] | None = None
 
@@ -277,3 +281,29 @@ class Search:
         wanted = {(n, run) for n in sizes if n not in self.wanted.n for run in range(runs)}
         more = sum(cost(n) for n, _ in wanted - self.runs.keys())
         return max(sizes) <= self._largest and spent + more <= self.wanted.budget
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float
+    samples: float
+
+
+def cost(cell: Cell) -> Cost:
+    """Estimate a cell's whole search on one core, to size its jobs and to choose among cells.
+
+    The constants are fitted to one laptop-class core. `make check-plan` compares them with a run.
+    """
+    task, learner, measurement = cell.task, cell.learner, cell.measurement
+    batch, work = cell.method.workload(task, learner, measurement.runs)
+    batches = measurement.runs * cell.passes
+    samples = min(measurement.budget, _SEARCH_FACTOR * batch * batches) * measurement.search
+    samples += sum(measurement.n) * batches
+    sizes = _SIZES_TRIED * measurement.search + len(measurement.n)
+    nanoseconds = samples * work.per_sample + sizes * batches * work.per_step
+    nanoseconds += measurement.scoring.fits_layer * sizes * measurement.runs * 1.5e8
+    nanoseconds *= 1 + len(cell.rivals) / 4
+
+    rows = (sizes + 6) * measurement.runs * (min(learner.steps, KEPT_STEPS) + 1) * learner.neurons
+    base = 350 if task.law.random and not task.law.branches else 170  # its spectrum is sampled
+    return Cost(START_SECONDS + nanoseconds / 1e9, base + (work.memory + 80 * rows) / 1e6, samples)

@@ -5,11 +5,10 @@ import warnings
 from singleindex.errors import InputError
 from singleindex.experiments.cell import Cell
 from singleindex.experiments.predictions import NoTheory, gradient_transforms, prediction_doubt
-from singleindex.methods.learner import MAX_SAMPLED_NUMBERS, SAMPLERS
+from singleindex.methods.learner import MAX_SAMPLED_NUMBERS
 from singleindex.methods.own import OwnMethod
 from singleindex.model.scores import KEPT_STEPS
 from singleindex.model.second_layer import check_explainable
-from singleindex.simulation import counted
 from singleindex.theory.tails import tails_of
 
 MAX_DIMENSION = 10**6
@@ -22,8 +21,8 @@ MAX_ROWS = 5 * 10**6
 def check_limits(cell: Cell) -> None:
     d, k, learner, runs = cell.task.d, cell.task.k, cell.learner, cell.measurement.runs
     weights, batches = learner.neurons * d, cell.passes * runs
-    kept, whole = min(learner.steps, KEPT_STEPS) + 1, SAMPLERS[learner.sampler].whole
-    holds = not SAMPLERS[learner.sampler].counts  # neurons and replicas, not just their alignments
+    kept, whole = min(learner.steps, KEPT_STEPS) + 1, learner.sampler_kind.whole
+    holds = not learner.sampler_kind.counts  # neurons and replicas, not just their alignments
     held = max(cell.measurement.n, default=0) * d * learner.reuses_batch
     for what, size, limit in [
         ("d", d, MAX_SPARSE_DIMENSION if k and holds else MAX_DIMENSION),
@@ -39,7 +38,7 @@ def check_limits(cell: Cell) -> None:
         (
             "n × steps × runs",
             sum(cell.measurement.n) * batches,
-            SAMPLERS[learner.sampler].most_samples,
+            learner.sampler_kind.most_samples,
         ),
     ]:
         if size > limit:
@@ -82,11 +81,11 @@ def check_prediction(cell: Cell, batch_size: float) -> None:
 
 def check_sampler(cell: Cell) -> None:
     """Short cuts past the batch or the replicas need the theory of the gradient."""
-    learner, sampler = cell.learner, SAMPLERS[cell.learner.sampler]
-    if sampler.counts:
-        if not cell.predictable:
-            raise InputError(f"the counted sampler runs the network alone, not {learner.method}")
-        counted.check(cell.task, learner, cell.measurement.scoring)
+    learner, sampler = cell.learner, cell.learner.sampler_kind
+    if reason := sampler.refusal(cell.task, learner, cell.measurement.scoring):
+        raise InputError(f"the {learner.sampler} sampler {reason}")
+    if sampler.counts and not cell.predictable:
+        raise InputError(f"the counted sampler runs the network alone, not {learner.method}")
     if sampler.whole or not (sampler.from_theory or learner.replicas):
         return
     try:
@@ -100,8 +99,3 @@ def check_sampler(cell: Cell) -> None:
             f"{learner.oracle}, whose gradient has heavy tails; check it with sampler: projected",
             stacklevel=3,
         )
-
-
-def sampler_doubt(cell: Cell) -> str:
-    """Why its n* may be the sampler's own artefact, if so."""
-    return ""

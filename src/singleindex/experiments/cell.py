@@ -14,7 +14,7 @@ from singleindex import methods
 from singleindex.errors import InputError
 from singleindex.experiments import userfiles
 from singleindex.methods.interface import Alternatives, Method, Predictable
-from singleindex.methods.learner import SAMPLERS, Learner
+from singleindex.methods.learner import Learner
 from singleindex.methods.oracle_kinds import NO_ORACLE
 from singleindex.methods.own import OwnMethod
 from singleindex.model.links import link_label
@@ -32,6 +32,7 @@ from singleindex.schema.readers import (
     text,
     whole,
 )
+from singleindex.simulation.runs import SAMPLERS
 
 
 @dataclass(frozen=True)
@@ -171,7 +172,7 @@ class Cell:
         kind = userfiles.find_oracle(flat["oracle"]) if "oracle" in method.settings else NO_ORACLE
         inputs = userfiles.find_inputs(flat["inputs"])
         task = part(Task, law=userfiles.find_link(flat), input_law=inputs)
-        learner = part(Learner, oracle_kind=kind)
+        learner = part(Learner, oracle_kind=kind, sampler_kind=SAMPLERS[flat["sampler"]])
         return cls(task, learner, part(Measurement), flat["seed"], method, folder)
 
     @property

@@ -5,14 +5,12 @@ import re
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import lru_cache, partial
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from singleindex import methods
-from singleindex.errors import InputError, place_of, unknown
+from singleindex.errors import InputError, unknown
 from singleindex.experiments import userfiles
 from singleindex.experiments.cautions import check_sampler, check_score
 from singleindex.experiments.cell import (
@@ -27,15 +25,16 @@ from singleindex.experiments.cell import (
 )
 from singleindex.methods import oracle_kinds
 from singleindex.methods.interface import Choices, Method
-from singleindex.methods.learner import Learner, oracle_only, typical_oracle
+from singleindex.methods.learner import EXPLICIT, Learner, typical_oracle
 from singleindex.methods.own import OwnMethod
 from singleindex.model.draws import generator
 from singleindex.model.links import link_settings
 from singleindex.model.scores import FRACTION, SUBSPACE, Score
-from singleindex.model.spectrum import Spectrum, spectrum
+from singleindex.model.spectrum import spectrum
 from singleindex.model.task import Task
 from singleindex.schema import declared, readers
 from singleindex.schema.readers import Expression, is_reference
+from singleindex.simulation.runs import PROJECTED, SAMPLERS
 
 
 def inapplicable(given: Mapping[str, Any], method: Method) -> dict[str, str]:
@@ -86,16 +85,25 @@ def make_cell(
     if "oracle" in method.settings:
         oracle = settings.get("oracle", oracle_kinds.DEFAULT)
         settings["oracle_kind"] = userfiles.find_oracle(oracle)
-    choose = Choices(settings | _option_formulas(given, method, d, k))
+    named = readers.choice("sampler", SAMPLERS, given.get("sampler", EXPLICIT))
+    choose = Choices(
+        settings | {"sampler_kind": SAMPLERS[named]} | _option_formulas(given, method, d, k)
+    )
     task = _task(choose)
     if task.k and "k" not in method.settings:
         raise InputError(f"{name} has no sparse version, so it cannot take k")
     if task.directions > 1 and "directions" not in method.settings:
         raise InputError(f"{name} finds one direction, but this link has {task.directions}")
     fields = {"method": name, "oracle": name, **method.work_out(choose, task)}
-    learner = _made(Learner, choose, options=_options(choose, method), **fields)
-    if is_reference(learner.oracle):
-        _try_oracle(oracle_only(learner), task.spectrum)
+    learner = _made(Learner, choose, options=_options(choose, method), sampler=EXPLICIT, **fields)
+    if is_reference(learner.oracle):  # so that a fault of a user's function shows now
+        typical_oracle(learner, task.spectrum)
+    # Replicas are literal unless the user names a sampler that does without them.
+    literal = learner.replicas or SAMPLERS[PROJECTED].refusal(task, learner, Score())
+    sampler = choose(
+        "sampler", EXPLICIT if literal or "sampler" not in method.settings else PROJECTED
+    )
+    learner = replace(learner, sampler=sampler, sampler_kind=SAMPLERS[sampler])
 
     # On two-valued labels half of the neurons that guess their transform get the wrong sign, and
     # stall for even s*.
@@ -148,24 +156,6 @@ def _task(choose: Choices) -> Task:
     prior = given.get("prior", "uniform") if k else None
     found = {"s": analysed.generative, "directions": r, "law": law, "input_law": inputs}
     return _made(Task, choose, link=name, prior=prior, **found)
-
-
-@lru_cache
-def _try_oracle(learner: Learner, labels: Spectrum) -> None:
-    """Call a user's oracle once for each link, so that a mistake shows before any job starts."""
-    y = oracle_kinds.typical_labels(labels, 1000)
-    try:
-        with np.errstate(all="ignore"):
-            oracle = typical_oracle(learner, labels)
-            psi = oracle(y, np.linspace(-4, 4, 6 * len(y), dtype=np.float32).reshape(2, 3, -1))
-            on_tails = oracle.coefficient(learner.degree or 1, labels.y[::256])
-            finite = np.isfinite(psi).all() and np.isfinite(on_tails).all()
-    except Exception as error:
-        where = f" ({place})" if (place := place_of(error)) else ""
-        cause = f"{type(error).__name__}: {error}{where}"
-        raise InputError(f"oracle {learner.oracle} fails: {cause}") from error
-    if not finite or not (psi.any() or on_tails.any()):
-        raise InputError(f"oracle {learner.oracle} is {'always zero' if finite else 'not finite'}")
 
 
 def read_options(given: Mapping[str, Any], method: Method) -> dict[str, Any]:

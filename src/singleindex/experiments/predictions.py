@@ -6,17 +6,21 @@ import numpy as np
 
 from singleindex.errors import InputError
 from singleindex.experiments.cell import Cell
-from singleindex.methods.learner import typical_oracle
+from singleindex.methods.learner import Sampler, typical_oracle
 from singleindex.methods.oracle_kinds import typical_labels
 from singleindex.model import rates
 from singleindex.model.spectrum import Spectrum
 from singleindex.network.algorithm2 import MAX_CLOSED_FORM_DEGREE
 from singleindex.network.assumption import Diagnosis, diagnose
 from singleindex.network.oracles import PILOT_LABELS, HermiteOracle, Mixing
+from singleindex.schema import undeclared
 from singleindex.theory import first_step
 from singleindex.theory.chain import predicted_batch as chain_batch
 from singleindex.theory.moments import Transform
 from singleindex.theory.tails import GAUSSIAN_EXCESS, luck_excess, tails_of
+
+_DESCRIBED = (*Sampler.takes, "k", "prior", "inputs")
+"""The settings that the theory describes. Other inputs get the Gaussian n*, with a doubt."""
 
 _MOST_STEPS = 10_000  # the chain holds its random numbers
 
@@ -38,7 +42,7 @@ def expected_slope(cell: Cell, axis: str, growth: float = 0) -> float | None:
     """
     if cell.task.directions > 1:
         return None
-    if cell.predictable and not cell.learner.reuses_batch:
+    if cell.predictable and not undeclared(_DESCRIBED, cell.task, cell.learner):
         content, perturb = diagnosis(cell), cell.learner.perturb
         if not cell.task.k:
             papers = rates.papers_replicas(cell.task.s, cell.task.d, None)
@@ -52,8 +56,8 @@ def expected_slope(cell: Cell, axis: str, growth: float = 0) -> float | None:
 
 def transforms(cell: Cell) -> list[Transform]:
     """`gradient_transforms`, if the theory describes the cell's steps as well as its gradient."""
-    if not cell.predictable or cell.learner.reuses_batch:
-        raise NoTheory("n* is predicted for the network, on fresh batches")
+    if not cell.predictable:
+        raise NoTheory("n* is predicted only for the network")
     if cell.measurement.scoring.of_run:
         raise NoTheory(f"n* is not predicted for the score {cell.measurement.score}")
     return gradient_transforms(cell)
@@ -62,8 +66,8 @@ def transforms(cell: Cell) -> list[Transform]:
 def gradient_transforms(cell: Cell) -> list[Transform]:
     """The cell's label transform, or a mixture of them if it is drawn at random."""
     learner = cell.learner
-    if cell.task.directions > 1:
-        raise NoTheory("there is a theory only of one direction")
+    if unknown := undeclared(_DESCRIBED, cell.task, learner):
+        raise NoTheory(f"there is no theory of {unknown}")
     if learner.degree is None:
         raise NoTheory("there is a theory only of ψ = T(y)·h_p(x), which has a closed form")
     spectrum = cell.task.spectrum

@@ -23,9 +23,8 @@ from singleindex.methods.interface import Method
 from singleindex.methods.learner import Learner
 from singleindex.methods.oracle_kinds import KINDS, OracleKind, own_oracle
 from singleindex.methods.own import OwnMethod
-from singleindex.model.inputs import INPUTS, InputLaw, own_inputs
 from singleindex.model.links import Link, make_link, own_link
-from singleindex.model.task import Task
+from singleindex.model.task import INPUTS, InputLaw, Task, own_inputs
 from singleindex.schema import declared
 from singleindex.schema.readers import UserFunction, is_reference
 

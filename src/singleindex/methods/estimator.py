@@ -5,8 +5,15 @@ from typing import Any
 
 from singleindex.errors import InputError
 from singleindex.estimation import checks
-from singleindex.methods.interface import Choices, Estimates, Method, Problem, check_dimension
-from singleindex.methods.learner import Learner
+from singleindex.methods.interface import (
+    Choices,
+    Estimates,
+    Method,
+    Problem,
+    check_dimension,
+    rough_batch,
+)
+from singleindex.methods.learner import Learner, Workload
 from singleindex.model.task import Task
 
 
@@ -31,6 +38,11 @@ class Estimator(Method):
         degree = choose.given.get("option_max_degree", checks.DEFAULT_DEGREE)
         checks.check_settings(degree, task.k)
         return {}
+
+    def workload(self, task: Task, learner: Learner, runs: int) -> tuple[float, Workload]:
+        d, batch = task.d, 2 * rough_batch(task, task.k or task.d)
+        per_sample = 3e4 + (0.5 * d**2 if task.k else 300 * d + d**2)
+        return batch, Workload(per_sample, 1.5e8, 1e8 + 50 * batch * d + 80 * d**2)
 
     def measurement(self, task: Task, learner: Learner) -> dict[str, Any]:
         return {"budget": 10**7}

@@ -25,8 +25,15 @@ from typing import Any
 import numpy as np
 
 from singleindex.errors import InputError
-from singleindex.methods.interface import Choices, Estimates, Method, Problem, check_dimension
-from singleindex.methods.learner import Learner
+from singleindex.methods.interface import (
+    Choices,
+    Estimates,
+    Method,
+    Problem,
+    check_dimension,
+    rough_batch,
+)
+from singleindex.methods.learner import Learner, Workload
 from singleindex.methods.oracle_kinds import LINK
 from singleindex.model.arrays import Array, normalize, uniform_on_sphere
 from singleindex.model.bins import places
@@ -184,6 +191,12 @@ class MessagePassing(Method):
     def measurement(self, task: Task, learner: Learner) -> dict[str, Any]:
         """A small budget, as a sample is used at every step of every start."""
         return {"budget": round(2e6 / _starts(learner) ** 0.5) + 500 * task.d}
+
+    def workload(self, task: Task, learner: Learner, runs: int) -> tuple[float, Workload]:
+        d, starts = task.d, _starts(learner)
+        batch = rough_batch(task, d) * (0.7 / starts**0.15 if task.s > 2 else 1.3)
+        per_sample = SEARCH_STEPS * starts * (10 + 0.05 * d) + 200 * (10 + 0.3 * d)
+        return batch, Workload(per_sample, 200 * 7e4, 5e7 + 4 * batch * (8 * d + 60 * starts))
 
     def rate(self, spectrum: Spectrum) -> float | None:
         return 1.0 if spectrum.generative <= 2 else None

@@ -3,14 +3,16 @@
 import math
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from types import MappingProxyType
 from typing import Any, Protocol
 
 import numpy as np
 
 from singleindex.errors import InputError
-from singleindex.methods.learner import SAMPLERS, Learner
+from singleindex.methods.learner import Learner, Workload
 from singleindex.methods.oracle_kinds import EXPONENT, LINK, NEITHER
+from singleindex.model import rates
 from singleindex.model.arrays import Array
 from singleindex.model.spectrum import Spectrum
 from singleindex.model.task import Task
@@ -127,8 +129,12 @@ class Method:
         """The defaults of its `Measurement` that are not the class's, such as `budget`."""
         return {}
 
+    def workload(self, task: Task, learner: Learner, runs: int) -> tuple[float, Workload]:
+        """Its n* within a factor of a few, and what a run costs. No result depends on them."""
+        raise NotImplementedError
+
     def largest_batch(self, learner: Learner) -> int:
-        return SAMPLERS[learner.sampler].largest_batch
+        return learner.sampler_kind.largest_batch
 
     def columns(self, learner: Learner, asked: frozenset[str] | None = None) -> dict[str, Any]:
         """What its row says of it, given what its runs `asked` their problems for, if any ran.
@@ -172,3 +178,23 @@ def positive_option(choose: Choices, name: str) -> float | None:
     """An option whose default is None."""
     value = choose.given.get(f"option_{name}")
     return None if value is None else readers.named(f"options: {name}", readers.number, value)
+
+
+def rough_batch(
+    task: Task, dimension: int, raw_labels: bool = False, perturb: bool = True
+) -> float:
+    """The dense network's n* within a few times, with the best label transform or with none."""
+    s, strength, tails = signal_seen(task.spectrum, raw_labels)
+    if s < 3:
+        return 0.6 * dimension / strength
+    factor = 0.08 * 2.2 ** (3 - s) if perturb else 0.04 * (4.5 * tails) ** (3 - s) / tails
+    return (2 * dimension + factor * dimension ** rates.rate(s, perturb)) / strength
+
+
+@lru_cache(maxsize=16)
+def signal_seen(spectrum: Spectrum, raw_labels: bool) -> tuple[int, float, float]:
+    """The degree that an oracle sees, its squared correlation, and how far its tails help."""
+    if not raw_labels or spectrum.information is None:
+        return spectrum.generative, spectrum.lambda2[spectrum.generative], 1.0
+    tails = np.sum(spectrum.weight * (spectrum.standardize(spectrum.y) * spectrum.x) ** 2)
+    return spectrum.information, spectrum.correlation[spectrum.information] ** 2, max(1.0, tails)

@@ -1,10 +1,10 @@
-"""The settings of a method."""
+"""The settings of a method, and the oracle and the sampler that they name."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,10 +14,11 @@ from singleindex.methods import oracle_kinds
 from singleindex.methods.oracle_kinds import KINDS, NO_ORACLE, Briefing, OracleKind, typical_labels
 from singleindex.model.arrays import Array
 from singleindex.model.hermite import MAX_DEGREE
-from singleindex.model.scores import MAX_STEPS
+from singleindex.model.scores import MAX_STEPS, Score
 from singleindex.model.spectrum import Spectrum
+from singleindex.model.task import Task
 from singleindex.network.oracles import HermiteOracle, Oracle
-from singleindex.schema import readers, setting
+from singleindex.schema import readers, setting, undeclared
 from singleindex.schema.readers import choice, flag, listing, number, or_infinity, whole
 
 MAX_SAMPLED_NUMBERS = 2**28
@@ -27,31 +28,52 @@ FRESH, FIXED = "fresh", "fixed"
 """Whether each step has a batch of its own, or all share one."""
 
 
-@dataclass(frozen=True)
-class SamplerKind:
-    """A way to simulate a batch. `simulation/` has a file for each."""
+EXPLICIT = "explicit"
 
-    whole: bool = False
+
+class Workload(NamedTuple):
+    """What one run costs on a laptop's core, roughly."""
+
+    per_sample: float  # nanoseconds
+    per_step: float  # nanoseconds that do not grow with the batch
+    memory: float  # bytes
+
+
+class Sampler:
+    """A way to simulate a batch. `simulation/` has a subclass for each, in a file of its own."""
+
+    whole = False
     """Whether it draws all d columns of a batch, so that a run costs what real data would."""
-    real: bool = True
+    real = True
     """Whether it draws and labels every sample. If not, it models the batch."""
-    from_theory: bool = False
+    from_theory = False
     """Whether it takes the gradient's mean from the theory, and so is no evidence for it."""
-    counts: bool = False
-    """Whether it follows each neuron's alignment alone, on a batch of its own."""
-    largest_batch: int = 10**10
-    most_samples: int = 10**13
+    counts = False
+    """Whether it gives each neuron a batch of its own, at a cost that is free of n."""
+    largest_batch = 10**10
+    most_samples = 10**13
     """In all of a cell's runs."""
 
+    takes: Collection[str] = (
+        *("link", "s", "information", "noise", "d", "method", "options", "oracle", "perturb"),
+        *("neurons", "steps", "eta", "gamma", "replicas", "sampler", "degree", "flip_sign"),
+    )
+    """The settings that it can represent. It refuses any other that is not at its default."""
 
-EXPLICIT, PROJECTED, SCALED, COUNTED = "explicit", "projected", "scaled", "counted"
+    def refusal(self, task: Task, learner: "Learner", score: Score) -> str:
+        """Says why it cannot simulate these settings, or nothing if it can."""
+        if unknown := undeclared(self.takes, task, learner):
+            return f"cannot represent {unknown}"
+        obstacles = self.obstacles(task, learner, score)
+        return next((reason for reason, applies in obstacles.items() if applies), "")
 
-SAMPLERS = {
-    EXPLICIT: SamplerKind(whole=True),
-    PROJECTED: SamplerKind(),
-    SCALED: SamplerKind(real=False, from_theory=True),
-    COUNTED: SamplerKind(real=False, counts=True, largest_batch=10**18, most_samples=10**27),
-}
+    def obstacles(self, task: Task, learner: "Learner", score: Score) -> Mapping[str, object]:
+        """Each limit on the settings that it takes, and whether these pass it."""
+        return {}
+
+    def workload(self, task: Task, learner: "Learner") -> Workload:
+        """The cost of its gradients."""
+        raise NotImplementedError
 
 
 def _oracle_name(typed: str) -> str:
@@ -130,7 +152,7 @@ class Learner:
         label="replicas",
     )
     sampler: str = setting(
-        partial(choice, "sampler", SAMPLERS),
+        readers.word,
         "Or `explicit`, the default if sparse, with `replicas`, a fixed batch or other inputs, or "
         "at d ≤ M + r. Or a model of a batch: `counted`, which costs the same at any n and d, or "
         "`scaled`, which takes its mean from the theory.",
@@ -158,6 +180,11 @@ class Learner:
         usual="the function's",
     )
     oracle_kind: OracleKind = field(default=NO_ORACLE, compare=False, repr=False)  # `oracle` itself
+    sampler_kind: Sampler = field(default=Sampler(), compare=False, repr=False)
+
+    @property
+    def takes_gradients(self) -> bool:
+        return self.oracle_kind is not NO_ORACLE
 
     @property
     def reuses_batch(self) -> bool:

@@ -4,6 +4,7 @@ Its maths is in `network/`. Vanilla SGD and landscape smoothing are Algorithm 1 
 or no perturbation.
 """
 
+import math
 from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
@@ -12,8 +13,16 @@ import numpy as np
 
 from singleindex.errors import InputError
 from singleindex.methods import oracle_kinds
-from singleindex.methods.interface import Choices, Estimates, Method, Predictable, Problem
-from singleindex.methods.learner import EXPLICIT, FRESH, PROJECTED, SAMPLERS, Learner
+from singleindex.methods.interface import (
+    Choices,
+    Estimates,
+    Method,
+    Predictable,
+    Problem,
+    rough_batch,
+    signal_seen,
+)
+from singleindex.methods.learner import FRESH, Learner, Workload
 from singleindex.methods.oracle_kinds import OracleKind
 from singleindex.model import rates
 from singleindex.model.arrays import Array, uniform_on_sphere
@@ -21,7 +30,7 @@ from singleindex.model.hermite import MAX_DEGREE
 from singleindex.model.spectrum import Spectrum
 from singleindex.model.task import Task
 from singleindex.network.algorithm1 import Gradient, descend
-from singleindex.network.algorithm2 import Algorithm, algorithm_for, train_sparse
+from singleindex.network.algorithm2 import algorithm_for, train_sparse
 
 
 class GradientMethod(Method):
@@ -40,7 +49,7 @@ class GradientMethod(Method):
         asked = "replicas" in choose.given or "gamma" in choose.given
         perturb = choose.given.get("perturb", kind.perturbed or asked)
         gamma = replicas = None
-        counts = SAMPLERS[choose.given.get("sampler", EXPLICIT)].counts
+        counts = choose.given["sampler_kind"].counts
         first_step = counts and task.k  # whose neurons share one fate, so that one stands for all
         if perturb:  # the last bits of a power vary between machines
             gamma = float(f"{choose('gamma', rates.papers_gamma(d, task.k)):.12g}")
@@ -48,7 +57,7 @@ class GradientMethod(Method):
             papers = None if closed else rates.papers_replicas(task.s, d, task.k)
             if (replicas := choose("replicas", papers)) and task.k == 1:
                 raise InputError("literal replicas need k ≥ 2: at k = 1, γθ + ξ can vanish")
-        fields = {
+        return {
             "oracle": oracle,
             "oracle_kind": kind,
             "perturb": perturb,
@@ -61,12 +70,14 @@ class GradientMethod(Method):
             "degree": degree,
             "flip_sign": choose("flip_sign", False),
         }
-        return fields | {"sampler": _sampler(choose, task, algorithm, Learner("", **fields))}
 
     def measurement(self, task: Task, learner: Learner) -> dict[str, Any]:
-        sampler = SAMPLERS[learner.sampler]
+        sampler = learner.sampler_kind
         free = {} if sampler.real else {"budget": sampler.most_samples}
         return {"runs": algorithm_for(task.d, task.k).runs, **free}
+
+    def workload(self, task: Task, learner: Learner, runs: int) -> tuple[float, Workload]:
+        return _rough_batch(task, learner), learner.sampler_kind.workload(task, learner)
 
 
 class Network(GradientMethod, Predictable):
@@ -87,7 +98,7 @@ class Network(GradientMethod, Predictable):
 
     def measurement(self, task: Task, learner: Learner) -> dict[str, Any]:
         small = task.d <= 64 and not (task.k or learner.replicas)
-        cheap = {"budget": 2 * 10**9} if small or not SAMPLERS[learner.sampler].whole else {}
+        cheap = {"budget": 2 * 10**9} if small or not learner.sampler_kind.whole else {}
         return cheap | super().measurement(task, learner)
 
     def columns(self, learner: Learner, asked: frozenset[str] | None = None) -> dict[str, Any]:
@@ -116,27 +127,18 @@ def _degree(choose: Choices, name: str, kind: OracleKind, spectrum: Spectrum) ->
     return choose("degree", exponent - 1)
 
 
-def _sampler(choose: Choices, task: Task, algorithm: Algorithm, learner: Learner) -> str:
-    """Replicas are literal unless the user names a sampler that does without them."""
-    always = {
-        "cannot serve batches: fixed, as it keeps no batch": learner.reuses_batch,
-        f"needs Gaussian inputs, not {task.inputs}": not task.gaussian,
-        f"cannot serve the literal replicas that {learner.oracle} needs": (
-            learner.replicas and learner.degree is None
-        ),
-    }
-    in_span = {
-        f"cannot serve the {algorithm.name} learner": not algorithm.projects,
-        f"needs d > neurons + {task.directions}, but d = {task.d} and there are "
-        f"{learner.neurons} neurons": task.d <= learner.neurons + task.directions,
-    }
-    literal = learner.replicas or any((always | in_span).values())
-    name = choose("sampler", EXPLICIT if literal else PROJECTED)
-    sampler = SAMPLERS[name]
-    for reason, applies in (always if sampler.counts else in_span | always).items():
-        if applies and not sampler.whole:
-            raise InputError(f"the {name} sampler {reason}")
-    return name
+def _rough_batch(task: Task, learner: Learner) -> float:
+    kind = learner.oracle_kind
+    s, strength, _ = signal_seen(task.spectrum, kind.correlational)
+    guesses = (kind.mixing and not task.spectrum.binary) or not kind.exponent
+    handicap = (4 if learner.flip_sign else 1) * (10 if guesses else 1)
+    if learner.degree not in (None, s - 1):
+        return math.inf
+    if task.k:
+        k = task.k if task.prior == "flat" else task.k**0.65
+        return handicap * (4 + 2 * k**s) * math.log(task.d / task.k + 3) / 3 / strength
+    few = 0.4 * task.d ** ((s - 1) / 2) / learner.replicas if learner.replicas else 0
+    return handicap * (1 + few) * rough_batch(task, task.d, kind.correlational, learner.perturb)
 
 
 METHOD = Network()

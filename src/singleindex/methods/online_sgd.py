@@ -19,8 +19,10 @@ from singleindex.methods.interface import (
     Choices,
     Problem,
     positive_option,
+    rough_batch,
+    signal_seen,
 )
-from singleindex.methods.learner import EXPLICIT, PROJECTED, SAMPLERS, Learner
+from singleindex.methods.learner import Learner, Workload
 from singleindex.methods.oracle_kinds import LINK
 from singleindex.model import rates
 from singleindex.model.arrays import Array, normalize, uniform_on_sphere
@@ -123,13 +125,14 @@ class OnlineSGD(Alternatives):
         information = task.spectrum.information
         if information is None:
             raise InputError(f"online_sgd needs an information exponent of at most {MAX_DEGREE}")
-        sampler = choose("sampler", PROJECTED if task.gaussian else EXPLICIT)
-        if not (task.gaussian or SAMPLERS[sampler].whole):
-            raise InputError(f"the {sampler} sampler needs Gaussian inputs, not {task.inputs}")
-        if not SAMPLERS[sampler].real:
-            raise InputError(f"the {sampler} sampler needs a batch, and online_sgd takes none")
         constants = _constants(positive_option(choose, "c"))
-        return {"neurons": len(constants), "sampler": sampler, "degree": information - 1}
+        return {"neurons": len(constants), "degree": information - 1}
+
+    def workload(self, task: Task, learner: Learner, runs: int) -> tuple[float, Workload]:
+        tails = signal_seen(task.spectrum, raw_labels=True)[2]
+        batch = 4 * tails**2 * rough_batch(task, task.d, raw_labels=True, perturb=False)
+        per_sample = 300 + 40_000 / runs + 15_000 * task.law.random
+        return batch, Workload(2e4 if learner.sampler_kind.whole else per_sample, 4e5, 0)
 
     def rate(self, spectrum: Spectrum) -> float | None:
         return spectrum.information and rates.rate(spectrum.information, perturb=False)

@@ -124,6 +124,7 @@ def own_oracle(name: str, function: Callable[..., Array], arguments: int) -> Ora
             x = generator(0).standard_normal((len(y), 2))
             refuse_unless_elementwise(f"oracle {name}", first_neuron, y, x)
             oracle = oracles.tabulated(function, brief.spectrum)
+            oracle(y, np.broadcast_to(x.T, (3, 2, len(y))).astype(np.float32))  # as replicas ask
         content = np.array([oracle.coefficient(j, brief.spectrum.y) for j in range(MAX_DEGREE)])
         if not np.isfinite(content).all():
             raise InputError(f"oracle {name} is not finite")

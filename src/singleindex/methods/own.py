@@ -10,9 +10,10 @@ import numpy as np
 
 from singleindex.errors import InputError
 from singleindex.methods.interface import GRADIENT, Estimates, Problem
-from singleindex.methods.learner import EXPLICIT, Learner
+from singleindex.methods.learner import EXPLICIT, Learner, Workload
 from singleindex.methods.network import GradientMethod
 from singleindex.methods.oracle_kinds import EXPONENT, LINK, NEITHER
+from singleindex.model.task import Task
 
 _NO_ORACLE = {"oracle": "", "perturb": False, "sampler": EXPLICIT} | dict.fromkeys(
     ["gamma", "replicas", "degree"], math.nan
@@ -58,6 +59,13 @@ class OwnMethod(GradientMethod):
             if type(self.options.get(name)) is float and type(value) is int:
                 options[name] = value if name in self._counts else float(value)
         return self.function(problem, **options)
+
+    def workload(self, task: Task, learner: Learner, runs: int) -> tuple[float, Workload]:
+        """It is taken to cost as the network does, with room for a batch and d × d matrices."""
+        (batch, (per_sample, per_step, memory)), d = super().workload(task, learner, runs), task.d
+        batch *= 1 if self.takes_steps and not learner.reuses_batch else learner.steps
+        held = min(24 * batch * d + 24 * d**2, 4e9)
+        return batch, Workload(max(per_sample, 10 * d), per_step, memory + held)
 
     def columns(self, learner: Learner, asked: frozenset[str] | None = None) -> dict[str, Any]:
         """`told` is the most that its runs asked for. A user's oracle may know anything."""

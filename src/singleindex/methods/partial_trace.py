@@ -26,7 +26,9 @@ from singleindex.methods.interface import (
     Problem,
     check_dimension,
     positive_option,
+    rough_batch,
 )
+from singleindex.methods.learner import Learner, Workload
 from singleindex.methods.oracle_kinds import LINK
 from singleindex.model import rates
 from singleindex.model.arrays import Array, normalize
@@ -118,6 +120,11 @@ class PartialTrace(Method):
         if task.directions > 1 and task.s % 2:
             raise InputError(f"at s* = {task.s} partial_trace finds one direction, not several")
         return {"degree": task.s - 1}
+
+    def workload(self, task: Task, learner: Learner, runs: int) -> tuple[float, Workload]:
+        d, matrix = task.d, task.s % 2 == 0
+        per_sample, per_step = 50 + 5 * d + matrix * 0.03 * d**2, 1e6 + matrix * 0.06 * d**3
+        return 5 * rough_batch(task, d), Workload(per_sample, per_step, 20 * d**2)
 
     def rate(self, spectrum: Spectrum) -> float | None:
         return rates.rate(spectrum.generative)

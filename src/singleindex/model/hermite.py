@@ -8,7 +8,6 @@ from itertools import chain
 import numpy as np
 from numpy.polynomial.hermite_e import hermegauss
 
-from singleindex.errors import InputError
 from singleindex.model.arrays import Array
 
 MAX_DEGREE = 10
@@ -82,6 +81,10 @@ def expand(function: Callable[[Array, Array], Array], mass: Array) -> tuple[Arra
     while len(which):
         x = low + width * nodes[:, None]
         values, root = function(which, x), np.exp(-x * x / 4) / (2 * np.pi) ** 0.25
+        if not np.isfinite(values).all():
+            raise ArithmeticError(
+                f"it is not finite at x = {min(x[~np.isfinite(values)], key=abs):.3g}"
+            )
         enveloped = width * values * root  # Cramér: |h_j|·root < 1 at every degree
         size = size or float(np.sqrt(mass[which] @ (fine @ enveloped**2) / width)) or 1.0
         error = np.abs((fine - coarse) @ enveloped)
@@ -98,7 +101,7 @@ def expand(function: Callable[[Array, Array], Array], mass: Array) -> tuple[Arra
         which, low = np.tile(which[halve], 2), np.append(low[halve], low[halve] + width)
     coefficients, left = sums[:-1], math.sqrt(mass @ (errors / size) ** 2) + 10 * _TOLERANCE
     if left > _ROUGH:
-        raise InputError("it jumps or oscillates too often in x to be integrated")
+        raise ArithmeticError("it jumps or oscillates too often in x to be integrated")
     coefficients[np.sqrt((coefficients / size) ** 2 @ mass) <= _CLEAR * left] = 0
     return coefficients, sums[-1]
 

@@ -105,8 +105,6 @@ class Algorithm1:
 
     name = "dense"
     neurons, runs = 16, 16
-    projects = True
-    """Whether its neurons are few enough for a batch to be drawn in their span."""
 
     @property
     def steps(self) -> int:

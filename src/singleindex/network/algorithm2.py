@@ -155,7 +155,6 @@ class Algorithm2:
     name = "sparse"
     steps = 3
     runs = 32  # the neurons share one fate, so a run is one trial
-    projects = False
 
     @property
     def neurons(self) -> int:

@@ -32,13 +32,13 @@ from singleindex.analysis.series import (
 )
 from singleindex.analysis.slopes import BATCH, TOTAL
 from singleindex.errors import InputError
-from singleindex.methods.learner import SAMPLERS
-from singleindex.model.inputs import GAUSSIAN
+from singleindex.model.task import GAUSSIAN
 from singleindex.plots import paper, runs, sizes
 from singleindex.plots.data import Data, cell_names, link_of, singly
 from singleindex.plots.sizes import AgainstSize, limit, measured
 from singleindex.plots.style import FLOOR
 from singleindex.plots.words import described, dimension_words
+from singleindex.simulation.runs import SAMPLERS
 
 if TYPE_CHECKING:
     from singleindex.plots.canvas import Panel, Sheet

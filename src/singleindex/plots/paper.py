@@ -19,13 +19,14 @@ from singleindex.analysis.tables import CONTOUR_COLUMNS
 from singleindex.experiments.cell import DENSE_PROBLEM
 from singleindex.methods import oracle_kinds
 from singleindex.methods.interface import Predictable
-from singleindex.methods.learner import FRESH, SAMPLERS
+from singleindex.methods.learner import FRESH
 from singleindex.model import rates
 from singleindex.model.arrays import Array
 from singleindex.plots.data import Data, cell_names, numbers
 from singleindex.plots.sizes import PREDICTED, Line, grouped, lines_of, not_shown
 from singleindex.plots.style import GREY, REFERENCE, Look, exponent_look
 from singleindex.plots.words import axis_words, described, measured_words
+from singleindex.simulation.runs import SAMPLERS
 
 if TYPE_CHECKING:
     from singleindex.plots.canvas import Panel, Sheet

@@ -19,11 +19,11 @@ from singleindex.analysis import evidence, slopes
 from singleindex.analysis.names import REAL, basis, learner_key, sampler_words
 from singleindex.analysis.series import SIMULATION, Series, contests
 from singleindex.analysis.slopes import BATCH, TOTAL
-from singleindex.methods.learner import SAMPLERS
 from singleindex.model import rates
 from singleindex.plots.data import Data, cell_names, link_of, numbers
 from singleindex.plots.style import FLOOR, REFERENCE, Look, looks_of
 from singleindex.plots.words import BATCH_LABEL, TOTAL_LABEL, UNSAID, axis_words, described
+from singleindex.simulation.runs import SAMPLERS
 
 if TYPE_CHECKING:
     from singleindex.plots.canvas import Panel, Sheet

@@ -3,7 +3,7 @@
 Its reading, its flag, its column, its label and its row in the manual follow from that.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, fields
 from functools import partial
 from typing import Any
@@ -53,3 +53,12 @@ def setting(reader: Callable[..., Any], meaning: str, **rest: Any) -> Any:
 def declared(group: Any) -> dict[str, Setting]:
     """A dataclass's settings, by their keys."""
     return {each.name: each.metadata["setting"] for each in fields(group) if each.metadata}
+
+
+def undeclared(known: Collection[str], *groups: Any) -> str:
+    """The first setting of these dataclasses that is neither `known` nor at its default."""
+    for group in groups:
+        for key, each in declared(group).items():
+            if key not in known and getattr(group, key) != each.default:
+                return f"{key}: {getattr(group, key)}"
+    return ""

@@ -1,21 +1,21 @@
-"""What every sampler is given: the hidden direction θ*, and the batches that it labels."""
+"""What every sampler is given: the hidden direction θ* and its batches. And the plain sampler."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
 
 from singleindex.errors import InputError
-from singleindex.methods.learner import Learner
+from singleindex.methods.learner import MAX_SAMPLED_NUMBERS, Learner, Sampler, Workload
 from singleindex.model.arrays import Array, uniform_on_sphere
-from singleindex.model.inputs import GAUSSIAN, INPUTS, InputLaw, standardizer
 from singleindex.model.links import Link
-from singleindex.model.priors import sparse_signal
+from singleindex.model.scores import Score
 from singleindex.model.spectrum import Spectrum
-from singleindex.model.task import Task
-from singleindex.network.algorithm1 import chunk_rows, chunks
+from singleindex.model.task import GAUSSIAN, INPUTS, InputLaw, Task, sparse_signal, standardizer
+from singleindex.network.algorithm1 import Gradient, chunk_rows, chunks
 from singleindex.network.oracles import HermiteOracle, Oracle
+from singleindex.schema import declared
 from singleindex.theory.moments import Transform
 
 _PILOT_INPUTS = 2**14
@@ -95,6 +95,40 @@ class Batches:
     teacher: Teacher
     oracle: Oracle
     neurons: int
+
+
+class Explicit(Sampler):
+    """It draws the whole batch and runs the plain code on it, so it can represent any setting."""
+
+    whole = True
+    takes = (*declared(Task), *declared(Learner))
+
+    def workload(self, task: Task, learner: Learner) -> Workload:
+        d, neurons, replicas = task.d, learner.neurons, learner.replicas or 0
+        evaluation = 2.5 if learner.degree is not None else 8
+        per_sample = 50 + 5 * d + neurons * (0.035 * d + 2 * evaluation)
+        per_sample += replicas * neurons * (0.04 * d + evaluation)
+        per_step = 4e5 + neurons * d * ((25 if task.k else 45) + 20 * replicas)
+        memory = neurons * d * ((40 if task.k else 64) + 4 * replicas) + min(12 * 1024 * d, 6e7)
+        repeats = learner.steps if learner.reuses_batch else 1
+        held = 4 * MAX_SAMPLED_NUMBERS * learner.reuses_batch
+        return Workload(repeats * per_sample, repeats * per_step, memory + held)
+
+
+class InSpan(Sampler):
+    """It draws a batch only in the span of the neurons and θ*."""
+
+    def gradient(self, batches: Batches) -> Gradient:
+        raise NotImplementedError
+
+    def obstacles(self, task: Task, learner: Learner, score: Score) -> Mapping[str, object]:
+        r, neurons = task.directions, learner.neurons
+        return {
+            f"needs d > neurons + {r}, but d = {task.d} and there are {neurons} neurons": (
+                learner.takes_gradients and task.d <= neurons + r
+            ),
+            "needs a batch, and this method takes none": not (self.real or learner.takes_gradients),
+        }
 
 
 def transforms_in(oracle: Oracle, spectrum: Spectrum) -> list[Transform]:

@@ -12,20 +12,19 @@ finitely many replicas add.
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from singleindex.errors import InputError
-from singleindex.methods.learner import Learner, make_oracle, typical_oracle
+from singleindex.methods.learner import Learner, Sampler, Workload, make_oracle, typical_oracle
 from singleindex.model.arrays import Array, normalize
-from singleindex.model.extremes import best_empty_score, largest_squares
-from singleindex.model.priors import on_support
+from singleindex.model.draws import best_empty_score, largest_squares
 from singleindex.model.scores import KEPT_STEPS, Run, Score
 from singleindex.model.smoothing import SmoothedHermite, replica_moment
-from singleindex.model.task import Task
+from singleindex.model.task import Task, on_support
 from singleindex.network.algorithm1 import update
 from singleindex.network.algorithm2 import SparseClosedForm, algorithm_for
 from singleindex.network.oracles import HermiteOracle, Oracle
@@ -37,6 +36,53 @@ from singleindex.theory.replicas import Interaction, signal_variance
 
 MAX_SPARSITY = 128
 _DRAWN_REPLICAS = 1024  # the luck of more than these is nearly Gaussian
+
+
+class Counted(Sampler):
+    real, counts = False, True
+    largest_batch, most_samples = 10**18, 10**27
+    takes = (*Sampler.takes, "k", "prior")
+
+    def refusal(self, task: Task, learner: Learner, score: Score) -> str:
+        if reason := super().refusal(task, learner, score):
+            return reason
+        try:
+            self._kinds(task, learner)
+        except InputError as error:
+            return f"cannot take link {task.link!r}: {error}"
+        return ""
+
+    def obstacles(self, task: Task, learner: Learner, score: Score) -> Mapping[str, object]:
+        k, degree, mixing = task.k or 0, learner.degree, learner.oracle_kind.mixing
+        return {
+            f"cannot give the score {score.name}, as each neuron has a batch of its own": (
+                score.picks or score.of_run
+            ),
+            "needs a batch, and this method takes none": not learner.takes_gradients,
+            f"takes up to {KEPT_STEPS:,} steps": learner.steps > KEPT_STEPS,
+            "takes only the sparse learner's first step, as its neurons then nearly coincide": (
+                k and learner.steps > 1
+            ),
+            f"takes k up to {MAX_SPARSITY}": k > MAX_SPARSITY,
+            "needs one ψ = T(y)·h_p(x) for all neurons if the signal is sparse": (
+                k and (degree is None or (mixing and mixing.signed))
+            ),
+            "has no literal replicas if sparse, and a closed form only up to s* = 4": (
+                learner.perturb
+                and k
+                and (learner.replicas or not algorithm_for(task.d, k).has_closed_form(degree or 0))
+            ),
+            "needs k ≤ √d from s* = 3, or neurons outside the support hold signal too": (
+                k * k > task.d and (degree or 0) >= 2
+            ),
+        }
+
+    def workload(self, task: Task, learner: Learner) -> Workload:
+        numbers = (task.k or learner.neurons) * (self._kinds(task, learner) + (task.k or 0))
+        return Workload(0, 2e5 + 100 * numbers, 0)
+
+    def _kinds(self, task: Task, learner: Learner) -> int:
+        return len(_batches(task, learner, typical_oracle(learner, task.spectrum)).kinds.node)
 
 
 class Sums(NamedTuple):
@@ -229,36 +275,3 @@ def _longest_noise(batches: CountedBatches, d: int, k: int, rng: np.random.Gener
     other = kinds.weight @ (psi**2 * kinds.other2)
     on_diagonal = round(float(kinds.weight @ own**2 / other), 1)
     return other * best_empty_score(on_diagonal, d, k, 1 - rng.random(1)).item()
-
-
-def check(task: Task, learner: Learner, score: Score) -> None:
-    """Refuse what counts cannot represent."""
-    k, degree, mixing = task.k or 0, learner.degree, learner.oracle_kind.mixing
-    obstacles = {
-        f"cannot give the score {score.name}, as each neuron has a batch of its own": (
-            score.picks or score.of_run
-        ),
-        "follows one direction, not several": task.directions > 1,
-        f"takes up to {KEPT_STEPS:,} steps": learner.steps > KEPT_STEPS,
-        "takes only the sparse learner's first step, as its neurons then nearly coincide": (
-            k and learner.steps > 1
-        ),
-        f"takes k up to {MAX_SPARSITY}": k > MAX_SPARSITY,
-        "needs one ψ = T(y)·h_p(x) for all neurons if the signal is sparse": (
-            k and (degree is None or (mixing and mixing.signed))
-        ),
-        "has no literal replicas if the signal is sparse, and a closed form only up to s* = 4": (
-            learner.perturb
-            and k
-            and (learner.replicas or not algorithm_for(task.d, k).has_closed_form(degree or 0))
-        ),
-        "needs k ≤ √d from s* = 3, or neurons outside the support hold signal too": (
-            k * k > task.d and (degree or 0) >= 2
-        ),
-    }
-    for reason in (reason for reason, applies in obstacles.items() if applies):
-        raise InputError(f"the counted sampler {reason}")
-    try:
-        _batches(task, learner, typical_oracle(learner, task.spectrum))
-    except InputError as error:
-        raise InputError(f"the counted sampler cannot take link {task.link!r}: {error}") from None

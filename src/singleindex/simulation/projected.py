@@ -5,11 +5,13 @@ from itertools import chain
 
 import numpy as np
 
+from singleindex.methods.learner import Learner, Sampler, Workload
 from singleindex.model.arrays import Array
 from singleindex.model.draws import centred_chi_square, normals
+from singleindex.model.task import Task
 from singleindex.network.algorithm1 import Algorithm1, Gradient, chunks
 from singleindex.network.perturbation import ClosedForm, Unperturbed
-from singleindex.simulation.batches import Batches, Teacher, transforms_of
+from singleindex.simulation.batches import Batches, InSpan, Teacher, transforms_of
 from singleindex.simulation.replicas import ReplicaError
 
 _BLOCK = 464
@@ -18,18 +20,27 @@ _BLOCK = 464
 _NUMBERS = 600_000  # in a workspace: enough to make NumPy's calls few, and within the cache
 
 
-def projected_sampler(batches: Batches) -> Gradient:
-    """The gradient of infinitely many replicas, plus the error of L of them if L is finite."""
-    learner, teacher = batches.learner, batches.teacher
-    closed = Algorithm1(batches.task.d).perturbation(batches.oracle, learner.gamma)
-    assert isinstance(closed, Unperturbed | ClosedForm)
-    error = ReplicaError([batches], transforms_of([batches])) if learner.replicas else None
+class Projected(InSpan):
+    takes = (*Sampler.takes, "directions")
 
-    def gradient(theta: Array) -> Array:
-        exact = projected_gradient(theta, teacher, closed, batches.size, teacher.rng)
-        return exact + error(theta[None])[0] if error else exact
+    def gradient(self, batches: Batches) -> Gradient:
+        """The gradient of infinitely many replicas, plus the error of L of them if L is finite."""
+        learner, teacher = batches.learner, batches.teacher
+        closed = Algorithm1(batches.task.d).perturbation(batches.oracle, learner.gamma)
+        assert isinstance(closed, Unperturbed | ClosedForm)
+        error = ReplicaError([batches], transforms_of([batches])) if learner.replicas else None
 
-    return gradient
+        def gradient(theta: Array) -> Array:
+            exact = projected_gradient(theta, teacher, closed, batches.size, teacher.rng)
+            return exact + error(theta[None])[0] if error else exact
+
+        return gradient
+
+    def workload(self, task: Task, learner: Learner) -> Workload:
+        neurons, evaluation = learner.neurons, 2.5 if learner.degree is not None else 8
+        per_step = 4e5 + neurons * (45 * task.d + 10 * (learner.replicas or 0))
+        per_sample = 30 + neurons * (5 + evaluation + neurons / 20)
+        return Workload(per_sample, per_step, 64 * neurons * task.d)
 
 
 def projected_gradient(

@@ -1,16 +1,137 @@
-"""A run's estimates, scored against θ* as they come. A long run is thinned."""
+"""A method's estimates: checked, timed and scored against θ* as they come.
 
+Whatever goes wrong is told with its file and line. A long run is thinned.
+"""
+
+import inspect
+import multiprocessing
 import re
 import reprlib
-from collections.abc import Mapping
+import resource
+import time
+from collections.abc import Generator, Iterator, Mapping
+from contextlib import suppress
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
+import psutil  # type: ignore[import-untyped]
 
-from singleindex.errors import InputError
-from singleindex.model.arrays import Array
-from singleindex.model.scores import COSINE, KEPT_STEPS, LAYER_SAMPLES, R2, Run, cosines
+from singleindex.errors import Diverged, InputError, TooLarge, place_of
+from singleindex.methods.interface import Method, Problem
+from singleindex.methods.learner import Learner
+from singleindex.methods.own import OwnMethod
+from singleindex.model.arrays import Array, normalize
+from singleindex.model.scores import COSINE, KEPT_STEPS, LAYER_SAMPLES, MAX_STEPS, R2, Run, cosines
 from singleindex.network.algorithm2 import SparseNeurons
+
+MAX_NEURONS = 1024
+"""Or d, if that is more."""
+
+_STEPS_A_SAMPLE = 100  # with more than this for each unit of n, a smaller n would not help
+
+
+class Stopwatch:
+    """CPU time, summed over the blocks that are timed."""
+
+    def __init__(self) -> None:
+        self.seconds = 0.0
+
+    def __enter__(self) -> None:
+        self.seconds -= time.process_time()
+
+    def __exit__(self, *error: object) -> None:
+        self.seconds += time.process_time()
+
+
+def _seconds_of_children() -> float:
+    """The CPU time of the child processes that have ended, and of the workers that live on."""
+    seconds = 0.0
+    for worker in multiprocessing.active_children():
+        with suppress(psutil.Error):
+            seconds += sum(psutil.Process(worker.pid).cpu_times()[:4])
+    return seconds + sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+
+def unit_rows(value: object, dimension: int, what: str) -> Array:
+    """Scale a direction (d,) or neurons (M, d) to unit rows (M, d). A zero row stays zero."""
+    wanted = f"an array of real numbers with shape ({dimension},) or (M, {dimension})"
+    try:
+        rows = np.asarray(value)
+    except (ValueError, TypeError):
+        rows = np.array(None)
+    if rows.dtype.kind not in "fiub":
+        kind = f"{rows.dtype} values" if isinstance(value, np.ndarray) else reprlib.repr(value)
+        raise InputError(f"{what} {kind}, not {wanted}")
+    if rows.ndim not in (1, 2) or rows.shape[-1] != dimension or not rows.size:
+        raise InputError(f"{what} shape {rows.shape}, not {wanted}")
+    rows = np.atleast_2d(rows).astype(float, copy=False)
+    if len(rows) > (limit := max(MAX_NEURONS, dimension)):
+        raise InputError(f"{what} {len(rows):,} neurons, past the limit of {limit:,}")
+    with np.errstate(all="ignore"):
+        if np.all(np.abs(np.vecdot(rows, rows) - 1) < 1e-9):
+            return rows
+    if not np.isfinite(rows).all():
+        raise Diverged(f"{what} a value that is not finite (NaN or infinite)")
+    largest = np.abs(rows).max(axis=1, keepdims=True)  # so that no square overflows
+    return normalize(rows / np.where(largest == 0, 1, largest))
+
+
+def estimates(
+    method: Method, problem: Problem, briefing: tuple[Any, ...], learner: Learner, busy: Stopwatch
+) -> Iterator[Array]:
+    """The method's estimates as unit rows. `busy` times its own code and its child processes."""
+    result, shape, count, earlier = None, None, 0, _seconds_of_children()
+    try:
+        with busy:
+            result = method.run(problem, *briefing, **dict(learner.options))
+        for value in _timed(result, busy) if isinstance(result, Iterator) else [result]:
+            theta = unit_rows(value, problem.d, "it gave")
+            if len(theta) < problem.directions:
+                raise InputError(f"it gave {len(theta)} rows for {problem.directions} directions")
+            if theta.shape != (shape := shape or theta.shape):
+                raise InputError(f"it gave shape {theta.shape} after shape {shape}")
+            if (count := count + 1) > MAX_STEPS + 1:
+                kind = TooLarge if problem.n * _STEPS_A_SAMPLE > MAX_STEPS else InputError
+                raise kind(f"it took more steps than the limit of {MAX_STEPS:,}")
+            yield theta
+        if not count:
+            raise InputError("it yielded nothing")
+    except (Exception, SystemExit) as error:
+        frame = getattr(result, "gi_frame", None)
+        line = frame and f"{frame.f_code.co_filename}, line {frame.f_lineno}"
+        where = place_of(error) or line or _definition(method)
+        cause = error if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+        kind = type(error) if isinstance(error, TooLarge | Diverged) else InputError
+        if isinstance(error, OverflowError | FloatingPointError):  # where NumPy would give ∞
+            kind = Diverged
+        raise kind(f"{where}: method {learner.method} at n = {problem.n}: {cause}") from error
+    finally:
+        busy.seconds += _seconds_of_children() - earlier
+
+
+def _timed(steps: Iterator[Array], busy: Stopwatch) -> Generator[Array, None, None]:
+    """What a generator yields, and then what it returns, if anything."""
+    while True:
+        try:
+            with busy:
+                value = next(steps)
+        except StopIteration as end:
+            if end.value is not None:
+                yield end.value
+            return
+        yield value
+
+
+def _definition(method: Method) -> str:
+    """The file and line that define a method's function, or a callable object's class."""
+    function: Any = method.function if isinstance(method, OwnMethod) else method.run
+    while isinstance(function, partial):
+        function = function.func
+    function = inspect.unwrap(function)
+    code = getattr(function, "__code__", None) or getattr(type(function).__call__, "__code__", None)
+    return f"{code.co_filename}, line {code.co_firstlineno}" if code else repr(function)
+
 
 _OURS = re.compile(
     rf"n|run|step|neuron|alignment|support_found|effective_sparsity|samples|{R2}|{COSINE}\d"

@@ -1,7 +1,9 @@
 """Runs of any method: hand it a problem, and score each estimate that it gives."""
 
 import math
+import threading
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 
 import numpy as np
@@ -9,17 +11,26 @@ from threadpoolctl import threadpool_limits
 
 from singleindex.errors import Diverged, InputError
 from singleindex.methods.interface import GRADIENT, Alternatives, Method, Predictable
-from singleindex.methods.learner import SAMPLERS, Learner
+from singleindex.methods.learner import EXPLICIT, Learner, Sampler
 from singleindex.model.arrays import Array, uniform_on_sphere
 from singleindex.model.scores import LAYER_SAMPLES, R2, Run, Score
 from singleindex.model.second_layer import FIT_SAMPLES, explained
 from singleindex.model.task import Task
-from singleindex.simulation.batches import checked
-from singleindex.simulation.counted import counted_run
-from singleindex.simulation.estimates import Stopwatch, estimates
-from singleindex.simulation.record import Record
-from singleindex.simulation.scaled import Scaled
+from singleindex.simulation.batches import Explicit, checked
+from singleindex.simulation.counted import Counted, counted_run
+from singleindex.simulation.projected import Projected
+from singleindex.simulation.record import Record, Stopwatch, estimates
+from singleindex.simulation.scaled import Scaled, ScaledGradient
 from singleindex.simulation.simulator import Simulator
+
+PROJECTED, COUNTED = "projected", "counted"
+
+SAMPLERS: dict[str, Sampler] = {
+    EXPLICIT: Explicit(),
+    PROJECTED: Projected(),
+    "scaled": Scaled(),
+    COUNTED: Counted(),
+}
 
 Streams = tuple[np.random.Generator, np.random.Generator]
 """A run's random numbers: the simulator's, and the method's."""
@@ -28,6 +39,27 @@ Tick = Callable[[], object]
 """Called each time that a run's neurons are scored, to show progress."""
 
 _TOGETHER = 2**16  # numbers in an array that several runs share, so that it stays in cache
+
+
+class _OneThread:
+    """Keeps BLAS on one thread, as more would sum in another order, until the last run ends."""
+
+    def __init__(self) -> None:
+        self._lock, self._runs, self._limits = threading.Lock(), 0, ExitStack()
+
+    def __enter__(self) -> None:
+        with self._lock:
+            self._runs += 1
+            self._limits.enter_context(threadpool_limits(1))
+
+    def __exit__(self, *error: object) -> None:
+        with self._lock:
+            self._runs -= 1
+            if not self._runs:
+                self._limits.close()
+
+
+_ONE_THREAD = _OneThread()
 
 
 def simulate(
@@ -40,8 +72,8 @@ def simulate(
     tick: Tick = lambda: None,
 ) -> Iterator[Run]:
     """One run for each pair of streams. The score decides only what is recorded."""
-    sampler = SAMPLERS[learner.sampler]
-    with threadpool_limits(1):  # a threaded BLAS sums in another order
+    sampler = learner.sampler_kind
+    with _ONE_THREAD:
         if isinstance(method, Alternatives) and not sampler.whole:
             yield from _by_shortcut(method, task, learner, batch_size, streams)
         elif sampler.counts:
@@ -109,7 +141,7 @@ def _in_step(
     simulators = [Simulator(task, learner, batch_size, own) for own, _ in streams]
     problems = [each.problem(rng) for each, (_, rng) in zip(simulators, streams, strict=True)]
     records = [Record(simulator.teacher.signal, sparse=False) for simulator in simulators]
-    gradient = Scaled([simulator.batches(learner.neurons) for simulator in simulators])
+    gradient = ScaledGradient([simulator.batches(learner.neurons) for simulator in simulators])
     busy, pilot, samples = Stopwatch(), simulators[0].handed_out, 0
     with busy:
         path = method.together(problems, lambda theta: checked(gradient(theta)))

@@ -12,11 +12,13 @@ from functools import partial
 
 import numpy as np
 
+from singleindex.methods.learner import Learner, Workload
 from singleindex.model.arrays import Array
 from singleindex.model.draws import centred_chi_square, normals
 from singleindex.model.smoothing import SmoothedHermite, replica_moment
+from singleindex.model.task import Task
 from singleindex.network.algorithm1 import Gradient
-from singleindex.simulation.batches import Batches, in_blocks, transforms_of
+from singleindex.simulation.batches import Batches, InSpan, in_blocks, transforms_of
 from singleindex.simulation.replicas import ReplicaError
 from singleindex.theory.moments import mean_gradient
 from singleindex.theory.tails import tails_of
@@ -24,12 +26,19 @@ from singleindex.theory.tails import tails_of
 _RIDGE = 1e-12  # so that neurons which coincide still have a Cholesky factor
 
 
-def scaled_sampler(batches: Batches) -> Gradient:
-    gradient = Scaled([batches])
-    return lambda theta: gradient(theta[None])[0]
+class Scaled(InSpan):
+    real, from_theory = False, True
+
+    def gradient(self, batches: Batches) -> Gradient:
+        gradient = ScaledGradient([batches])
+        return lambda theta: gradient(theta[None])[0]
+
+    def workload(self, task: Task, learner: Learner) -> Workload:
+        per_step = 2e5 + learner.neurons * (45 * task.d + 10 * (learner.replicas or 0))
+        return Workload(0, per_step, 64 * learner.neurons * task.d)
 
 
-class Scaled:
+class ScaledGradient:
     """ḡ (run, M, d) for several runs of one cell at once. Each draws from its own stream."""
 
     def __init__(self, runs: Sequence[Batches]) -> None:

@@ -3,7 +3,6 @@
 import numbers
 import warnings
 import weakref
-from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
@@ -13,9 +12,6 @@ from singleindex.methods.interface import GRADIENT, Problem
 from singleindex.methods.learner import (
     EXPLICIT,
     MAX_SAMPLED_NUMBERS,
-    PROJECTED,
-    SAMPLERS,
-    SCALED,
     Learner,
     make_oracle,
     oracle_unit,
@@ -25,16 +21,8 @@ from singleindex.model.task import Task
 from singleindex.network.algorithm1 import DrawSamples, Gradient, explicit_gradient
 from singleindex.network.algorithm2 import Algorithm, algorithm_for
 from singleindex.network.oracles import Oracle
-from singleindex.simulation.batches import Batches, Teacher, checked
-from singleindex.simulation.estimates import Stopwatch, unit_rows
-from singleindex.simulation.projected import projected_sampler
-from singleindex.simulation.record import loggable
-from singleindex.simulation.scaled import scaled_sampler
-
-_IN_SPAN: dict[str, Callable[[Batches], Gradient]] = {
-    PROJECTED: projected_sampler,
-    SCALED: scaled_sampler,
-}
+from singleindex.simulation.batches import Batches, InSpan, Teacher, checked
+from singleindex.simulation.record import Stopwatch, loggable, unit_rows
 
 
 class Simulator:
@@ -135,17 +123,22 @@ class Simulator:
         return algorithm_for(d, k if possible and (anchored or anchored is None) else None)
 
     def _sampler(self, neurons: int, algorithm: Algorithm) -> Gradient:
-        name, batches, me = self._learner.sampler, self.batches(neurons), weakref.proxy(self)
+        sampler, batches, me = (
+            self._learner.sampler_kind,
+            self.batches(neurons),
+            weakref.proxy(self),
+        )
         crowded = self._task.d <= neurons + self._task.directions
-        if crowded and SAMPLERS[name].from_theory:
+        if crowded and not sampler.real:
+            name = self._learner.sampler
             raise InputError(f"the {name} sampler needs d > neurons + 1, but got {neurons} neurons")
-        if crowded or SAMPLERS[name].whole:
-            self.asked |= set() if SAMPLERS[name].whole else {EXPLICIT}
+        if crowded or not isinstance(sampler, InSpan):
+            self.asked |= set() if sampler.whole else {EXPLICIT}
             learner, rng = self._learner, self.teacher.rng
             replicas = algorithm.perturbation(batches.oracle, learner.gamma, learner.replicas)
             size = batches.size
             return lambda theta: explicit_gradient(theta, me._next_batch(), replicas, size, rng)
-        in_span = _IN_SPAN[name](batches)
+        in_span = sampler.gradient(batches)
 
         def counted(theta: Array) -> Array:
             me.handed_out += batches.size

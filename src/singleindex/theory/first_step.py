@@ -17,9 +17,8 @@ from scipy import special
 
 from singleindex.errors import InputError
 from singleindex.model.arrays import Array, normalize
-from singleindex.model.draws import generator
-from singleindex.model.extremes import best_empty_score, largest_squares
-from singleindex.theory.crossing import crossing
+from singleindex.model.draws import best_empty_score, generator, largest_squares
+from singleindex.theory.chain import crossing
 
 MAX_EXPONENT = 4
 _DIAGONAL_VARIANCE = (1, 2, 5, 7)  # [p]: of h_p(z_j) z_j, debiased

@@ -11,11 +11,11 @@ from typing import Any
 from singleindex.analysis.tables import planned_tables
 from singleindex.errors import InputError
 from singleindex.experiments import userfiles
+from singleindex.experiments.batch_search import cost
 from singleindex.experiments.config import Config
-from singleindex.methods.learner import SAMPLERS
 from singleindex.plots import catalogue
+from singleindex.simulation.runs import SAMPLERS
 from singleindex.workflow import training
-from singleindex.workflow.cost import cost
 
 _SHARED_SECONDS = 20  # cheap cells share a job of about this length, and so one start of Python
 _MAX_PARTS = 200
