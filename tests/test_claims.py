@@ -26,7 +26,7 @@ SPARSE = "s: 2, eta: inf, steps: 1, runs: 8"
 @pytest.fixture(autouse=True)
 def no_predictions(monkeypatch):
     """They are slow, and no verdict reads them."""
-    monkeypatch.setattr("singleindex.analysis.aggregate.predicted_batch_or_none", lambda cell: None)
+    monkeypatch.setattr("singleindex.analysis.aggregate.trusted_batch", lambda cell: None)
 
 
 def row_of(table, statement):

@@ -104,7 +104,7 @@ def test_utf16(read):
         (sweep("s: 2, d: 8, sampler: projected"), "needs d > neurons + 1"),
         (
             sweep("s: 2, d: 64, sampler: projected, replicas: 4, oracle: batch_reuse"),
-            "cannot serve the literal replicas",
+            "with replicas needs a theory",
         ),
         (sweep("s: 5, d: 8, method: partial_trace"), "needs s* ≤ 4"),
         (sweep("s: 2, d: 8, oracle: online_sgd"), "write method: online_sgd"),

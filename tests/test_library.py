@@ -167,11 +167,11 @@ def test_the_released_names_are_there():
         (
             "import pathlib, singleindex.experiments.config as c\n"
             "c.read_config([pathlib.Path('workflow/configs/smoke.yaml')])",
-            "singleindex.simulation.runs sklearn pandas",
+            "singleindex.experiments.measuring sklearn pandas",
         ),
         (
             "from singleindex.analysis import aggregate, claims, page, theory_curves",
-            "singleindex.simulation.runs",
+            "singleindex.experiments.measuring",
         ),
     ],
 )

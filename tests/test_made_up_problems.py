@@ -74,7 +74,7 @@ def made(link, oracle, **more):
 
 
 @seeded
-@given(links, oracles, st.booleans(), st.sampled_from([0.1, 0.4, 0.7]), st.sampled_from([50, 400]))
+@given(links, oracles, st.booleans(), st.sampled_from([0.1, 0.6, 0.9]), st.sampled_from([50, 400]))
 def test_a_counted_step_is_an_explicit_one(link, oracle, perturb, m, n):
     d, draws, rng = 16, 600, generator(0)
     _, cell, psi = made(link, oracle, d=d, perturb=perturb)

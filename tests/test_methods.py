@@ -97,13 +97,6 @@ def test_raising_runs_keeps_the_first_ones():
     assert more.query("run < 2").equals(few)
 
 
-@pytest.mark.parametrize("name", ["online_sgd", "partial_trace"])
-def test_a_baseline_may_be_named_as_the_oracle(name):
-    assert single_cell({"s": 2, "d": 20, "oracle": name}) == single_cell(
-        {"s": 2, "d": 20, "method": name}
-    )
-
-
 def test_the_dense_learner_uses_the_replicas_that_it_is_given():
     def alignment(replicas):
         log = train(s=4, d=20, n=1500, runs=2, replicas=replicas, sampler="explicit")

@@ -148,7 +148,7 @@ def test_a_fixed_batch_is_explicit_counts_once_and_has_no_theory():
     row = measure(**settings, runs=4, progress=False).thresholds.iloc[0]
     assert row["sampler"] == "explicit" and math.isnan(row["n_theory"])
     assert row["total_samples"] == pytest.approx(row["n_star"])
-    with pytest.raises(InputError, match="on fresh batches"):
+    with pytest.raises(InputError, match="no theory of batches: fixed"):
         predict(**settings)
     with pytest.raises(InputError, match="projected sampler cannot serve batches: fixed"):
         train(**settings, n=10, sampler="projected")

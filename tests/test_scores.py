@@ -96,8 +96,8 @@ def test_chance_is_what_random_directions_score(name, rng):
         ({"score": "top0"}, "unknown score 'top0'"),
         ({"score": "mean", "success_fraction": 0.3}, "must reach success_level"),
         ({"sampler": "scaled", "oracle": "batch_reuse"}, "scaled sampler needs a theory"),
-        ({"sampler": "scaled", "k": 2}, "scaled sampler cannot serve the sparse learner"),
-        ({"sampler": "scaled", "batches": "fixed"}, "cannot serve batches: fixed"),
+        ({"sampler": "scaled", "k": 2}, "scaled sampler cannot represent k: 2"),
+        ({"sampler": "scaled", "batches": "fixed"}, "cannot represent batches: fixed"),
         ({"steps": "d/100"}, "steps: must be at least 1"),
     ],
 )

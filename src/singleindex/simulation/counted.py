@@ -35,6 +35,7 @@ from singleindex.theory.moments import mean_gradient, plane_factor
 from singleindex.theory.replicas import Interaction, signal_variance
 
 MAX_SPARSITY = 128
+_TERMS_FADE = (0.6, 0.8)  # alignments past which ten terms give a worse mean than ψ's own values
 _DRAWN_REPLICAS = 1024  # the luck of more than these is nearly Gaussian
 
 
@@ -143,6 +144,7 @@ class CountedBatches:
         drawn, rough, exact = _sums(*terms, share), _sums(*terms, kinds.weight), self.mean(m)
         # The correction has a factor of mean 1, which is 0 if no sample has a gradient.
         amount = np.vecdot(share, np.abs(psi)) / (np.abs(psi) @ kinds.weight).clip(1e-300)
+        amount *= np.interp(np.abs(m), _TERMS_FADE, [1, 0])
         return drawn._replace(
             along_star=drawn.along_star + amount * (exact.along_star - rough.along_star),
             along_u=drawn.along_u + amount * (exact.along_u - rough.along_u),

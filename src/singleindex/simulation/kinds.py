@@ -98,7 +98,7 @@ def gauss_kinds(oracle: Oracle, spectrum: Spectrum, d: int, gamma: float | None)
 @lru_cache(maxsize=8)
 def even_kinds(oracle: Oracle, spectrum: Spectrum, d: int) -> Kinds:
     """Kinds for a ψ that is no polynomial: u is evenly spaced, and staggered from node to node."""
-    labels = _labels(oracle, spectrum, 5)
+    labels = _labels(oracle, spectrum, 10 if spectrum.bins.single.all() else 5)
     shifts = _GOLDEN * np.arange(len(labels.star))[:, None] % 1
     u = 12 * (np.arange(_EVEN_NODES) + shifts) / _EVEN_NODES - 6
     density = np.exp(-(u**2) / 2)
