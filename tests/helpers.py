@@ -3,9 +3,7 @@
 import os
 import subprocess
 import sys
-import termios
 import time
-from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -53,20 +51,6 @@ def run(command, *, ok=True, status=None, env=None, **options):
 
 def snakemake(folder, *arguments, **options):
     return run(snakemake_command(folder, *arguments), **options)
-
-
-def on_a_terminal(command, env):
-    """The exit status, and the lines that a terminal of 100 columns would be left showing."""
-    reader, writer = os.openpty()
-    termios.tcsetwinsize(writer, (24, 100))
-    process = subprocess.Popen(command, stdout=writer, stderr=writer, env=os.environ | env)
-    os.close(writer)
-    written = b""
-    with suppress(OSError), os.fdopen(reader, "rb", buffering=0) as screen:
-        while chunk := screen.read(4096):
-            written += chunk
-    lines = written.decode().split("\r\n")
-    return process.wait(), [line.rpartition("\r")[2].strip() for line in lines if line]
 
 
 def wait_until(condition, seconds=100):

@@ -1,6 +1,7 @@
 import re
 
 import pytest
+from committed import committed
 from helpers import ROOT
 
 from singleindex import InputError
@@ -179,5 +180,5 @@ def test_large_config_goes_further_than_the_default():
         return furthest
 
     large = reach(ROOT / "workflow/configs/large.yaml")
-    for (s, sparse), size in reach(ROOT / "config.yaml").items():
+    for (s, sparse), size in reach(committed("config.yaml")).items():
         assert large[s, sparse] >= (1.5 if sparse else 8) * size

@@ -145,7 +145,7 @@ def test_it_keeps_its_start_if_the_labels_say_nothing(wedge3):
 
 @pytest.mark.parametrize("starts", [0, 2.5, 4097, "many", True])
 def test_a_bad_number_of_starts_is_refused(starts):
-    with pytest.raises(InputError, match="starts:? must be a whole number"):
+    with pytest.raises(InputError, match=r"starts:? must be a whole number"):
         cell_of(20, starts, s=3)
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from committed import committed
 from fakes import entries_of
 from helpers import ROOT, SMOKE, logs, run, snakemake, tables
 
@@ -132,7 +133,7 @@ def test_numbers_depend_on_the_cell_alone(tmp_path):
 def test_a_rule_makes_all_that_is_committed_and_a_fresh_clone_takes_none_as_current(tmp_path):
     """With no config in its --directory, a run takes the project's."""
     for folder in ("results", "figures"):
-        shutil.copytree(ROOT / folder, tmp_path / folder, ignore=shutil.ignore_patterns("logs"))
+        shutil.copytree(committed(folder), tmp_path / folder, ignore=shutil.ignore_patterns("logs"))
     tables = [str(path.relative_to(tmp_path)) for path in tmp_path.glob("results/**/*.*")]
     figures = {f"figures/{name}.pdf" for name in names()}
     figures |= {f"figures/{name}.pdf" for _, own in STUDIES.values() for name in own}

@@ -33,7 +33,7 @@ from singleindex.experiments.threshold import (
 )
 from singleindex.model.scores import KEPT_STEPS, Run, Runs
 
-START_SECONDS = 0.7
+START_SECONDS = 0.15
 _SIZES_TRIED = 4  # a search's runs, over `runs`
 _SEARCH_FACTOR = 3.5  # the sum of their batch sizes, over n*·runs
 
