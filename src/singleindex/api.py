@@ -20,6 +20,7 @@ from singleindex.experiments.cell import (
     describe,
 )
 from singleindex.experiments.sweeps import single_cell, sweep_of
+from singleindex.methods import oracle_kinds
 from singleindex.model.scores import Runs
 from singleindex.schema import readers
 
@@ -40,7 +41,16 @@ LINK_KEYS = tuple(LINK_COLUMNS)
 LIMIT_KEYS = (*LINK_KEYS, "success_level")
 # These two list what they leave out, so that a new setting of the method is in both.
 _NOT_PREDICTED = ("method", "options", "sampler", "batches")
-_NOT_CHECKED = (*_NOT_PREDICTED, "perturb", "neurons", "steps", "eta", "gamma", "replicas")
+_NOT_CHECKED: tuple[str, ...] = (
+    *_NOT_PREDICTED,
+    "perturb",
+    "neurons",
+    "steps",
+    "eta",
+    "gamma",
+    "replicas",
+)
+_NOT_CHECKED += ("output_scale",)  # Assumption 4.1 is about ψ, without the error term
 CHECK_KEYS = (*LINK_KEYS, *(key for key in METHOD_COLUMNS if key not in _NOT_CHECKED))
 PREDICT_KEYS = (
     *(key for key in (*PROBLEM_COLUMNS, *METHOD_COLUMNS) if key not in _NOT_PREDICTED),
@@ -53,7 +63,7 @@ DECLARED = {**SETTINGS, **sweeps.SERIES_KEYS, "seed": SEED}
 
 def _documented(keys: Iterable[str]) -> Callable[[_Function], _Function]:
     """Add these settings to a docstring, from the schema."""
-    head = "Settings (a link, inputs, an oracle or a method may also be a Python callable):"
+    head = "Settings (wherever `file.py:function` is allowed, so is a Python callable):"
     lines = [
         textwrap.fill(f"{key}: {describe(DECLARED[key])}", 92, subsequent_indent="    ")
         for key in keys
@@ -129,11 +139,12 @@ def limits(
 
 
 @_documented(CHECK_KEYS)
-def check(link: Part, oracle: Part, **settings: Any) -> dict[str, Any]:
+def check(link: Part, oracle: Part = oracle_kinds.DEFAULT, **settings: Any) -> dict[str, Any]:
     """Test an oracle against the paper's Assumption 4.1(b), on a link.
 
     `sizes[j]` is the root mean square of ψ̂_j(y), and `correlation` is E[ζ_{s*} ψ̂_{s*−1}], both
     relative to the size of ψ. The exponents are those of d in n*, or None if there is no signal.
+    If ψ has lower degrees too, as with most activations, they are those of Appendix C.1.4.
 
     >>> check("poster", "batch_reuse")["high_pass"]
     False
@@ -144,6 +155,12 @@ def check(link: Part, oracle: Part, **settings: Any) -> dict[str, Any]:
     if cell.task.directions > 1:
         raise InputError("Assumption 4.1 is about a link of one direction")
     diagnosis = predictions.diagnosis(cell)
+    if cell.learner.activation and not cell.learner.sigma.series[s := diagnosis.generative]:
+        warnings.warn(
+            f"activation {cell.learner.activation} has no signal at degree s* = {s}, as its "
+            "Hermite coefficient there is 0",
+            stacklevel=2,
+        )
     return {
         "generative": diagnosis.generative,
         "sizes": diagnosis.sizes.tolist(),

@@ -23,7 +23,14 @@ from singleindex.analysis.series import (
     sweep_series,
     trajectory_cells,
 )
-from singleindex.analysis.slopes import TOTAL, UNKNOWN, fitted_slope, growth_of_replicas, top_range
+from singleindex.analysis.slopes import (
+    SCALE,
+    TOTAL,
+    UNKNOWN,
+    fitted_slope,
+    growth_of_replicas,
+    top_range,
+)
 from singleindex.analysis.tables import (
     CONTOUR_COLUMNS,
     CURVE_COLUMNS,
@@ -53,6 +60,7 @@ from singleindex.experiments.threshold import (
     judged_sizes,
     lower_bound,
     run_scores,
+    scale_of,
     success_curve,
     threshold_of,
 )
@@ -220,6 +228,7 @@ def threshold_row(planned: Cell, outcome: Outcome) -> dict[str, Any]:
         "n_first": first.value,
         "n_first_low": first.low,
         "n_first_high": first.high,
+        **dict(zip(SCALE, scale_of(cell, outcome.scales), strict=True)),
         "effective_sparsity": float(np.median(sparsities)),
         "search_samples": sum(float(run.samples[-1]) for run in runs.values()),
         "diverged_runs": sum(run.diverged for run in runs.values()),

@@ -79,6 +79,7 @@ def _facts(series: Series) -> dict[str, object]:
         "theorems_gamma": has_theorems_gamma(series),
         "polynomial": series["link"] in POLYNOMIALS,
         "two_labels": series["link"] == "wedge",
+        "has_signal": pd.notna(series["activation_degree"]),
         "hard": series["s"] > 2,
         "past_root_d": series.past_root_d,
         "d_grows": bool(series.d_rule),

@@ -7,11 +7,12 @@ import pandas as pd
 from singleindex import methods
 from singleindex.analysis.series import SIMULATION, Row, Series, rule_words, rules_of
 from singleindex.experiments.cell import OPTION, PROBLEM_COLUMNS, PROBLEM_KIND, SETTINGS
-from singleindex.methods.learner import FIXED
+from singleindex.methods.learner import FIXED, SQUARE
 from singleindex.methods.oracle_kinds import KINDS
 from singleindex.model.links import link_label
 from singleindex.model.rates import papers_replicas
 from singleindex.model.scores import Score
+from singleindex.schema.readers import is_reference
 from singleindex.simulation.runs import SAMPLERS
 
 PAPER: dict[str, object] = {"method": "network", "oracle": "modified_loss", "perturb": True}
@@ -36,9 +37,10 @@ def link_words(row: Row) -> str:
 
 
 def is_built_in(row: Row) -> bool:
-    """Whether the link, the method and the oracle are all ours."""
+    """Whether the link, the method, the oracle and the loss are all ours."""
     oracle = row["oracle"] in KINDS or row["oracle"] == row["method"]
-    return bool(built_in_link(row)) and row["method"] in methods.names() and oracle
+    network = row["loss"] == SQUARE and not is_reference(row["activation"])
+    return bool(built_in_link(row)) and row["method"] in methods.names() and oracle and network
 
 
 def method_words(row: Row) -> str:

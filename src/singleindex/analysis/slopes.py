@@ -15,6 +15,7 @@ UNKNOWN: Interval = (math.nan, math.nan, math.nan)
 
 BATCH = ("n_star", "n_low", "n_high")
 TOTAL = ("total_samples", "total_low", "total_high")
+SCALE = ("scale_star", "scale_low", "scale_high")
 FIRST_STEP = ("n_first", "n_first_low", "n_first_high")
 
 FOLLOWS_WITHIN = 1.5

@@ -60,6 +60,10 @@ def _by_replicas(series: Series) -> float:
     return rates.with_replicas(series["s"], series["s"] - 1, growth_of_replicas(series.cells))
 
 
+def _by_activation(series: Series) -> float:
+    return rates.dense_exponent(series["s"], series["activation_degree"] - 1, perturb=True)
+
+
 _ANY: Facts = {"stage": LAST, "sparse": False, "axis": "d", "bounded": True, "counts": True}
 _DENSE: Facts = {"stage": LAST, "sparse": False, "axis": "d", "changed": ""}
 _NETWORK: Facts = {**_DENSE, "method": "network"}
@@ -188,6 +192,17 @@ STATEMENTS = {
                 _by_replicas,
             )
         ],
+    ),
+    "Appendix C.1.4": Statement(
+        "An activation whose lowest degree is r takes n = d^(((2s*−r) ∨ r)/2)",
+        [
+            Claim(
+                "n = d^(((2s*−r) ∨ r)/2)",
+                {**_TOLD, "changed": "activation", "has_signal": True},
+                _by_activation,
+            )
+        ],
+        note="the paper calls this a heuristic, and argues it for odd s* only",
     ),
     "§3, any method": Statement(
         "Any method needs n = Ω(d)", [Claim("n is d or more", _ANY, 1, rule=LOWER_BOUND)]

@@ -13,6 +13,7 @@ import pandas as pd
 
 from singleindex import methods
 from singleindex.analysis.series import NAMING_COLUMNS, SERIES_COLUMNS, identifier, series_table
+from singleindex.analysis.slopes import SCALE
 from singleindex.errors import InputError
 from singleindex.experiments.atomic_writes import write_text
 from singleindex.experiments.cell import (
@@ -24,6 +25,7 @@ from singleindex.experiments.cell import (
     Cell,
 )
 from singleindex.experiments.defaults import Entry
+from singleindex.experiments.predictions import diagnosis
 from singleindex.methods.oracle_kinds import EXPONENT, KINDS, LINK, NEITHER
 from singleindex.schema.readers import canonical
 
@@ -62,10 +64,11 @@ _TEXT = (
     *("sweep", "link", "method", "options", "oracle", "prior", "told", "variant", "rules"),
     *("d_rule", "cell", "series", "first_series", "axis", "claim", "statement", "basis", "note"),
     *("comparison", "verdict", "rule", "label", "tune", "tuned", "doubt", "inputs", "quantity"),
-    *("says", "worst", "learner", "problem", "key", "claims"),
+    *("activation", "loss", "says", "worst", "learner", "problem", "key", "claims"),
 )
 _WHOLE = (
     *("d", "k", "n", "replicas", "degree", "information", "information_exponent"),
+    "activation_degree",
     *("fit_min", "fit_max", "search_samples", "tuning_samples", "budget"),
 )
 
@@ -207,8 +210,15 @@ def settings_row(cell: Cell) -> dict[str, Any]:
         {**settings, "options": json.dumps(options) if options else ""}
         | {OPTION + key: json.dumps(v) if isinstance(v, tuple) else v for key, v in options.items()}
         | {"information_exponent": cell.task.spectrum.information}
+        | {"activation_degree": _activation_degree(cell)}
         | cell.method.columns(cell.learner)
     )
+
+
+def _activation_degree(cell: Cell) -> int | None:
+    """The r of Appendix C.1.4: a named activation's lowest degree, if it has signal at s*."""
+    content = diagnosis(cell) if cell.learner.activation else None
+    return content.lowest_degree + 1 if content and content.signals[content.generative] else None
 
 
 # Earlier formats
@@ -221,7 +231,8 @@ _DEFAULTS = {key: value for key, value in OMITTED.items() if value is not None}
 _NAMED = {key: _DEFAULTS[key] for key in PROBLEM_COLUMNS if key in _DEFAULTS} | {"label": ""}
 _LATER_COLUMNS: dict[str, Mapping[str, object]] = {
     "thresholds": (_DEFAULTS | _NAMED | {"diverged_runs": 0, "polynomial_time": True})
-    | dict.fromkeys(["limit_theory", "weak_theory", "second_layer_samples"], math.nan)
+    | dict.fromkeys(["limit_theory", "weak_theory", "second_layer_samples", *SCALE], math.nan)
+    | {"activation": "", "activation_degree": math.nan, "find_scale": math.nan}
     | {"tuned": "", "tuning_samples": 0, "doubt": "", "note": "", "listed_sizes": 0},
     "claims": {"rule": ""} | dict.fromkeys(ALL_SIZES, math.nan),
     "slopes": _NAMED | {"series": ""} | dict.fromkeys(SLOPE_TOTAL, math.nan),

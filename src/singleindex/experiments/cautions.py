@@ -1,6 +1,7 @@
 """Sizes, scores, samplers and predictions that a cell cannot have, or that would mislead."""
 
 import warnings
+from dataclasses import replace
 
 from singleindex.errors import InputError
 from singleindex.experiments.cell import Cell
@@ -82,6 +83,10 @@ def check_prediction(cell: Cell, batch_size: float) -> None:
 def check_sampler(cell: Cell) -> None:
     """Short cuts past the batch or the replicas need the theory of the gradient."""
     learner, sampler = cell.learner, cell.learner.sampler_kind
+    if cell.measurement.find_scale:
+        if learner.output_scale or not (cell.predictable and cell.measurement.search):
+            raise InputError("find_scale needs the network's n* at output_scale: 0")
+        learner = replace(learner, output_scale=1.0)
     if reason := sampler.refusal(cell.task, learner, cell.measurement.scoring):
         raise InputError(f"the {learner.sampler} sampler {reason}")
     if sampler.counts and not cell.predictable:
@@ -89,7 +94,7 @@ def check_sampler(cell: Cell) -> None:
     if sampler.whole or not (sampler.from_theory or learner.replicas):
         return
     try:
-        gradient_transforms(cell)
+        gradient_transforms(replace(cell, learner=learner))
     except NoTheory as error:
         what = "" if sampler.from_theory else " with replicas"
         raise InputError(f"the {learner.sampler} sampler{what} needs a theory: {error}") from None

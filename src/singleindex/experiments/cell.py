@@ -96,6 +96,12 @@ class Measurement:
     search: bool = setting(
         flag, "Search for n*. If false, only `n` is trained.", default=True, varies=False
     )
+    find_scale: float | None = setting(
+        number,
+        "Also find the largest `output_scale` that still succeeds at this many times n*.",
+        usual="none",
+        limit=10**6,
+    )
     tune: str = setting(
         text,
         "Settings or options of the method, each given as a list, of which the best value counts.",

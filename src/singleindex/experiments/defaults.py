@@ -25,7 +25,7 @@ from singleindex.experiments.cell import (
 )
 from singleindex.methods import oracle_kinds
 from singleindex.methods.interface import Choices, Method
-from singleindex.methods.learner import EXPLICIT, Learner, typical_oracle
+from singleindex.methods.learner import EXPLICIT, Learner
 from singleindex.methods.own import OwnMethod
 from singleindex.model.draws import generator
 from singleindex.model.links import link_settings
@@ -96,8 +96,6 @@ def make_cell(
         raise InputError(f"{name} finds one direction, but this link has {task.directions}")
     fields = {"method": name, "oracle": name, **method.work_out(choose, task)}
     learner = _made(Learner, choose, options=_options(choose, method), sampler=EXPLICIT, **fields)
-    if is_reference(learner.oracle):  # so that a fault of a user's function shows now
-        typical_oracle(learner, task.spectrum)
     # Replicas are literal unless the user names a sampler that does without them.
     literal = learner.replicas or SAMPLERS[PROJECTED].refusal(task, learner, Score())
     sampler = choose(

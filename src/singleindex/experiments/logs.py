@@ -3,7 +3,7 @@
 import json
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,7 @@ import pyarrow.parquet as pq
 from singleindex.errors import InputError
 from singleindex.experiments.atomic_writes import check_writable, replacing
 from singleindex.experiments.cell import Cell, settings_text
+from singleindex.experiments.threshold import Curve
 from singleindex.model.arrays import Array
 from singleindex.model.scores import Run, Runs
 
@@ -42,6 +43,8 @@ class Outcome:
     """The cap on the cell's seconds, if the cell was stopped by it."""
     note: str = ""
     """The tuned values that lost by raising an error, each with its error."""
+    scales: Curve = field(default_factory=dict)
+    """With `find_scale`: each run's score at each output scale tried, by `LARGEST_SCALE` over it."""
 
 
 def to_table(outcome: Outcome) -> pa.Table:
@@ -61,6 +64,8 @@ def to_table(outcome: Outcome) -> pa.Table:
     header = {"format_version": FORMAT_VERSION, "settings": cell.settings | ran}
     header |= {"tuning_samples": outcome.tuning_samples, "cap": outcome.cap}
     header |= {"note": outcome.note} if outcome.note else {}
+    if outcome.scales:
+        header["scales"] = {size: scores.tolist() for size, scores in outcome.scales.items()}
     metadata = {_KEY: json.dumps(header)}
     return pa.Table.from_arrays([*columns.values()], [*columns], metadata=metadata)
 
@@ -168,7 +173,8 @@ def read_outcome(path: Path, cell: Cell) -> Outcome:
         if settings_text(stored) == settings_text(rival.settings):
             runs = _runs(table, rival) if len(table) else {}
             tuning, cap = head.get("tuning_samples", 0), head.get("cap")
-            return Outcome(rival if runs else cell, runs, tuning, cap, head.get("note", ""))
+            scales = {int(size): np.array(own) for size, own in head.get("scales", {}).items()}
+            return Outcome(rival if runs else cell, runs, tuning, cap, head.get("note", ""), scales)
     raise InputError(
         f"{path} is not the log of its cell. Delete it and run the same command again."
     )

@@ -1,6 +1,7 @@
 """Training a cell: its runs, its tuning, and the search for its n*, within a cap on the time."""
 
 import io
+import math
 import multiprocessing
 import os
 import pickle
@@ -13,6 +14,7 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent import futures
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -21,6 +23,7 @@ from singleindex.experiments.batch_search import Search
 from singleindex.experiments.cell import Cell
 from singleindex.experiments.logs import Outcome
 from singleindex.experiments.predictions import predicted_batch_or_none
+from singleindex.experiments.threshold import LARGEST_SCALE, Curve, success_curve, threshold_of
 from singleindex.experiments.tuning import Race, choice
 from singleindex.model.draws import generator
 from singleindex.model.scores import Run, Runs
@@ -36,6 +39,7 @@ class _Report(NamedTuple):
     tuning_samples: int
     note: str
     runs: Runs
+    scales: Curve | None = None
 
 
 Send = Callable[[_Report], object]
@@ -70,10 +74,10 @@ def measure_cell(
         work(reports.append)
     elif _ends_within(cap, work, reports.append):
         cap = None
-    chosen, tuning_samples, note, _ = reports[-1]
+    chosen, tuning_samples, note, _, scales = reports[-1]
     runs = {key: run for own in reports if own.chosen == chosen for key, run in own.runs.items()}
     cell = cell if chosen is None or not cell.rivals else cell.rivals[chosen]
-    return Outcome(cell, runs, tuning_samples, cap, note)
+    return Outcome(cell, runs, tuning_samples, cap, note, scales or {})
 
 
 def _tune_and_search(cell: Cell, known: Runs | None, stage: Stage, send: Send) -> None:
@@ -81,8 +85,8 @@ def _tune_and_search(cell: Cell, known: Runs | None, stage: Stage, send: Send) -
     rivals = cell.rivals or (cell,)
     field, latest, samples, notes = list(rivals), cell, 0, list[str]()
 
-    def report(chosen: int | None, runs: Runs) -> None:
-        send(_Report(chosen, samples, "; ".join(notes), runs))
+    def report(chosen: int | None, runs: Runs, scales: Curve | None = None) -> None:
+        send(_Report(chosen, samples, "; ".join(notes), runs, scales))
 
     def race_runs(rival: Cell, n: int, numbers: Sequence[int]) -> list[Run]:
         nonlocal latest, samples
@@ -100,7 +104,9 @@ def _tune_and_search(cell: Cell, known: Runs | None, stage: Stage, send: Send) -
             keep({})
             predicted = predicted_batch_or_none(latest) if cell.measurement.search else None
             train, start = partial(train_runs, latest), predicted or _guess(latest)
-            stage(Search(latest, train, start, predicted is not None, known, keep))
+            stage(search := Search(latest, train, start, predicted is not None, known, keep))
+            if cell.measurement.find_scale and stage is Search.finish:
+                keep({}, _scales_tried(latest, search.runs))
             return
         except InputError as error:
             field.remove(latest)
@@ -108,6 +114,23 @@ def _tune_and_search(cell: Cell, known: Runs | None, stage: Stage, send: Send) -
                 raise
             known = None  # they may be the loser's
             notes.append(f"{choice(cell, latest)[0]} lost the tuning by an error: {error}")
+
+
+def _scales_tried(cell: Cell, runs: Runs) -> Curve:
+    """Search the output scale as if it were a size, at `find_scale` times the n* of these runs."""
+    wanted, n_star = cell.measurement, threshold_of(cell, success_curve(cell, runs)).value
+    if not (wanted.find_scale and wanted.find_scale * n_star <= cell.largest_batch):
+        return {}
+    n, searched = (
+        math.ceil(wanted.find_scale * n_star),
+        replace(cell, measurement=replace(wanted, n=())),
+    )
+
+    def train(size: int, numbers: Sequence[int]) -> Iterator[Run]:
+        learner = replace(cell.learner, output_scale=LARGEST_SCALE / size)
+        return train_runs(replace(cell, learner=learner), n, numbers)
+
+    return success_curve(cell, Search(searched, train, 4 * LARGEST_SCALE).finish())
 
 
 def _guess(cell: Cell) -> int:

@@ -11,8 +11,8 @@ from singleindex.methods.oracle_kinds import typical_labels
 from singleindex.model import rates
 from singleindex.model.spectrum import Spectrum
 from singleindex.network.algorithm2 import MAX_CLOSED_FORM_DEGREE
-from singleindex.network.assumption import Diagnosis, diagnose
-from singleindex.network.oracles import PILOT_LABELS, HermiteOracle, Mixing
+from singleindex.network.assumption import Diagnosis
+from singleindex.network.oracles import PILOT_LABELS, HermiteOracle, Mixing, content_of
 from singleindex.schema import undeclared
 from singleindex.theory import first_step
 from singleindex.theory.chain import predicted_batch as chain_batch
@@ -22,6 +22,7 @@ from singleindex.theory.tails import GAUSSIAN_EXCESS, luck_excess, tails_of
 _DESCRIBED = (*Sampler.takes, "k", "prior", "inputs")
 """The settings that the theory describes. Other inputs get the Gaussian n*, with a doubt."""
 
+_HAS_EXPONENT = (*_DESCRIBED, "activation", "loss")
 _MOST_STEPS = 10_000  # the chain holds its random numbers
 
 
@@ -32,7 +33,7 @@ class NoTheory(InputError):
 def diagnosis(cell: Cell) -> Diagnosis:
     """Assumption 4.1(b) for the cell's link and oracle. For `agnostic`, over 16 typical neurons."""
     spectrum = cell.task.spectrum
-    return diagnose(typical_oracle(cell.learner, spectrum).coefficient, spectrum)
+    return content_of(typical_oracle(cell.learner, spectrum), spectrum)
 
 
 def expected_slope(cell: Cell, axis: str, growth: float = 0) -> float | None:
@@ -42,7 +43,7 @@ def expected_slope(cell: Cell, axis: str, growth: float = 0) -> float | None:
     """
     if cell.task.directions > 1:
         return None
-    if cell.predictable and not undeclared(_DESCRIBED, cell.task, cell.learner):
+    if cell.predictable and not undeclared(_HAS_EXPONENT, cell.task, cell.learner):
         content, perturb = diagnosis(cell), cell.learner.perturb
         if not cell.task.k:
             papers = rates.papers_replicas(cell.task.s, cell.task.d, None)

@@ -308,3 +308,13 @@ def judged_sizes(cell: Cell, runs: Runs, step: int = -1) -> dict[int, list[Array
 def best_alternative(cell: Cell, sizes: list[Array]) -> int:
     score, level = cell.measurement.scoring, cell.measurement.success_level
     return int(score(np.array(sizes)[..., None], level).sum(axis=0).argmax())
+
+
+LARGEST_SCALE = 1024
+"""A search for the output scale a runs over the sizes `LARGEST_SCALE`/a, as success rises there."""
+
+
+def scale_of(cell: Cell, curve: Curve) -> tuple[float, float, float]:
+    """The largest output scale that succeeds, and the ends of its interval."""
+    found = threshold_of(cell, curve) if curve else Threshold("")
+    return LARGEST_SCALE / found.value, LARGEST_SCALE / found.high, LARGEST_SCALE / found.low

@@ -185,10 +185,15 @@ def rough_batch(
 ) -> float:
     """The dense network's n* within a few times, with the best label transform or with none."""
     s, strength, tails = signal_seen(task.spectrum, raw_labels)
+    return unit_batch(s, dimension, perturb, tails) / strength
+
+
+def unit_batch(s: int, dimension: int, perturb: bool, tails: float) -> float:
+    """The same for a high-pass oracle whose signal has a strength of 1."""
     if s < 3:
-        return 0.6 * dimension / strength
+        return 0.6 * dimension
     factor = 0.08 * 2.2 ** (3 - s) if perturb else 0.04 * (4.5 * tails) ** (3 - s) / tails
-    return (2 * dimension + factor * dimension ** rates.rate(s, perturb)) / strength
+    return 2 * dimension + factor * dimension ** rates.rate(s, perturb)
 
 
 @lru_cache(maxsize=16)

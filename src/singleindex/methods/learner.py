@@ -17,9 +17,10 @@ from singleindex.model.hermite import MAX_DEGREE
 from singleindex.model.scores import MAX_STEPS, Score
 from singleindex.model.spectrum import Spectrum
 from singleindex.model.task import Task
-from singleindex.network.oracles import HermiteOracle, Oracle
+from singleindex.network.activations import Activation, hermite_activation, own_activation, own_loss
+from singleindex.network.oracles import HermiteOracle, Oracle, of_network
 from singleindex.schema import readers, setting, undeclared
-from singleindex.schema.readers import choice, flag, listing, number, or_infinity, whole
+from singleindex.schema.readers import Expression, choice, flag, listing, number, or_infinity, whole
 
 MAX_SAMPLED_NUMBERS = 2**28
 """In one call of `problem.sample`, or in a fixed batch: 1 GB."""
@@ -28,7 +29,10 @@ FRESH, FIXED = "fresh", "fixed"
 """Whether each step has a batch of its own, or all share one."""
 
 
-EXPLICIT = "explicit"
+EXPLICIT, SQUARE = "explicit", "square"
+
+NETWORK_SETTINGS = ("activation", "output_scale", "loss")
+"""These turn an oracle T(y)·h_p(x) into the gradient of a network's loss."""
 
 
 class Workload(NamedTuple):
@@ -74,6 +78,12 @@ class Sampler:
     def workload(self, task: Task, learner: "Learner") -> Workload:
         """The cost of its gradients."""
         raise NotImplementedError
+
+
+def _activation_name(typed: str) -> str:
+    """The bare name of a function, such as `relu`, stands for `relu(x)`."""
+    bare = typed.strip().isidentifier() and typed.strip() != "x"
+    return Expression(f"{typed.strip()}(x)" if bare else typed, ["x"]).text
 
 
 def _oracle_name(typed: str) -> str:
@@ -172,6 +182,28 @@ class Learner:
         label="degree of the oracle",
     )
     flip_sign: bool = setting(flag, "Use −ψ.", default=False)
+    activation: str | None = setting(
+        _activation_name,
+        "σ, as a formula in x such as `relu(x)`, or `file.py:function`. Its derivative replaces h_p "
+        "in an oracle T(y)·h_p(x).",
+        usual="h_(p+1)",
+        takes_function=True,
+    )
+    output_scale: float = setting(
+        partial(number, low=-(10**6)),
+        "The a of the network's output f = a·Σσ, of either sign. 0 is the limit of a small a.",
+        default=0.0,
+        usual="0",
+        limit=10**6,
+        formula=("d", "k"),
+        label="output scale a",
+    )
+    loss: str = setting(
+        partial(choice, "loss", [SQUARE]),
+        "Or `file.py:function` of (y, f), which gives the loss's derivative in f. Its y is T(y).",
+        default=SQUARE,
+        takes_function=True,
+    )
     options: tuple[tuple[str, Any], ...] = setting(
         readers.options,
         "Keyword arguments of the method. A list is an axis. Where the default is a number, a "
@@ -181,6 +213,19 @@ class Learner:
     )
     oracle_kind: OracleKind = field(default=NO_ORACLE, compare=False, repr=False)  # `oracle` itself
     sampler_kind: Sampler = field(default=Sampler(), compare=False, repr=False)
+
+    @property
+    def is_hermite(self) -> bool:
+        """Whether its gradient is ψ = T(y)·h_p(x) and nothing else."""
+        usual = all(getattr(self, key) == getattr(Learner, key) for key in NETWORK_SETTINGS)
+        return usual and self.degree is not None
+
+    @property
+    def sigma(self) -> Activation:
+        """The activation that `activation` names."""
+        if self.activation is None:
+            return hermite_activation((self.degree or 0) + 1)
+        return _named_activation(self.activation)
 
     @property
     def takes_gradients(self) -> bool:
@@ -202,7 +247,7 @@ def make_oracle(
     if not learner.oracle_kind.random:
         return typical_oracle(learner, spectrum)
     recipe = _Recipe.of(learner, spectrum)
-    return recipe.in_units(recipe.build(neurons, labels, rng), _typical(recipe)[1])
+    return _in_units(recipe.build(neurons, labels, rng), _typical(recipe)[1])
 
 
 def typical_oracle(learner: Learner, spectrum: Spectrum) -> Oracle:
@@ -215,28 +260,50 @@ def oracle_unit(learner: Learner, spectrum: Spectrum) -> float:
     return _typical(_Recipe.of(learner, spectrum))[1]
 
 
+@lru_cache
+def _named_activation(name: str) -> Activation:
+    if isinstance(name, readers.UserFunction):
+        return own_activation(name, name.function)
+    formula = Expression(name, ["x"])
+    return own_activation(name, lambda x: formula(x=x))
+
+
 @dataclass(frozen=True)
 class _Recipe:
-    """The settings that make an oracle."""
+    """The settings that make an oracle. With no `activation` it is that of the `kind` itself."""
 
     kind: OracleKind
     spectrum: Spectrum
     degree: int
     flip_sign: bool
+    activation: Activation | None
+    scale: float
+    loss: str
 
     @classmethod
     def of(cls, learner: Learner, spectrum: Spectrum) -> "_Recipe":
-        return cls(learner.oracle_kind, spectrum, learner.degree or 0, learner.flip_sign)
+        sigma = None if learner.is_hermite or learner.degree is None else learner.sigma
+        basics = learner.oracle_kind, spectrum, learner.degree or 0, learner.flip_sign
+        return cls(*basics, sigma, learner.output_scale, learner.loss)
 
     def build(
         self, neurons: int, labels: Callable[[int], Array], rng: np.random.Generator
     ) -> Oracle:
         oracle = self.kind.build(Briefing(self.spectrum, self.degree, neurons, labels, rng))
-        return replace(oracle, degree=self.degree) if isinstance(oracle, HermiteOracle) else oracle
+        oracle = oracle.times(-1) if self.flip_sign else oracle
+        if not isinstance(oracle, HermiteOracle):
+            return oracle
+        if self.activation is None:
+            return replace(oracle, degree=self.degree)
+        loss = None
+        if isinstance(self.loss, readers.UserFunction):
+            targets = np.ravel(oracle.transform(typical_labels(self.spectrum, 8192)))
+            loss = own_loss(self.loss, self.loss.function, targets)
+        return of_network(oracle.transform, self.activation, self.scale, loss, self.spectrum)
 
-    def in_units(self, oracle: Oracle, unit: float) -> Oracle:
-        factor = (-1 if self.flip_sign else 1) / unit
-        return oracle if factor == 1 else oracle.times(factor)
+
+def _in_units(oracle: Oracle, unit: float) -> Oracle:
+    return oracle if unit == 1 else oracle.times(1 / unit)
 
 
 @lru_cache(maxsize=64)
@@ -245,4 +312,4 @@ def _typical(recipe: _Recipe) -> tuple[Oracle, float]:
     oracle = recipe.build(16, labels, np.random.default_rng(0))
     power = math.frexp(np.abs(oracle(labels(999), np.linspace(-2, 3, 999)[None])).max())[1]
     unit = 2.0**power if abs(power) > 24 else 1.0
-    return recipe.in_units(oracle, unit), unit
+    return _in_units(oracle, unit), unit

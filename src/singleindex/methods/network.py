@@ -19,18 +19,26 @@ from singleindex.methods.interface import (
     Method,
     Predictable,
     Problem,
-    rough_batch,
     signal_seen,
+    unit_batch,
 )
-from singleindex.methods.learner import FRESH, Learner, Workload
+from singleindex.methods.learner import (
+    NETWORK_SETTINGS,
+    SQUARE,
+    Learner,
+    Workload,
+    typical_oracle,
+)
 from singleindex.methods.oracle_kinds import OracleKind
 from singleindex.model import rates
 from singleindex.model.arrays import Array, uniform_on_sphere
 from singleindex.model.hermite import MAX_DEGREE
+from singleindex.model.smoothing import smoothed_square
 from singleindex.model.spectrum import Spectrum
 from singleindex.model.task import Task
 from singleindex.network.algorithm1 import Gradient, descend
 from singleindex.network.algorithm2 import algorithm_for, train_sparse
+from singleindex.network.oracles import content_of
 
 
 class GradientMethod(Method):
@@ -39,6 +47,7 @@ class GradientMethod(Method):
     settings = (
         *("k", "directions", "oracle", "perturb", "neurons", "steps", "eta"),
         *("gamma", "replicas", "sampler", "batches", "degree", "flip_sign"),
+        *NETWORK_SETTINGS,
     )
 
     def work_out(self, choose: Choices, task: Task) -> dict[str, Any]:
@@ -48,16 +57,10 @@ class GradientMethod(Method):
         degree = _degree(choose, oracle, kind, task.spectrum)
         asked = "replicas" in choose.given or "gamma" in choose.given
         perturb = choose.given.get("perturb", kind.perturbed or asked)
-        gamma = replicas = None
-        counts = choose.given["sampler_kind"].counts
-        first_step = counts and task.k  # whose neurons share one fate, so that one stands for all
-        if perturb:  # the last bits of a power vary between machines
-            gamma = float(f"{choose('gamma', rates.papers_gamma(d, task.k)):.12g}")
-            closed = counts or (degree is not None and algorithm.has_closed_form(degree))
-            papers = None if closed else rates.papers_replicas(task.s, d, task.k)
-            if (replicas := choose("replicas", papers)) and task.k == 1:
-                raise InputError("literal replicas need k ≥ 2: at k = 1, γθ + ξ can vanish")
-        return {
+        first_step = choose.given["sampler_kind"].counts and task.k  # one neuron stands for all
+        # The last bits of a power vary between machines.
+        gamma = float(f"{choose('gamma', rates.papers_gamma(d, task.k)):.12g}") if perturb else None
+        fields = {
             "oracle": oracle,
             "oracle_kind": kind,
             "perturb": perturb,
@@ -65,11 +68,22 @@ class GradientMethod(Method):
             "steps": choose("steps", 1 if first_step else algorithm.steps),
             "eta": choose("eta", 2.5),
             "gamma": gamma,
-            "replicas": replicas,
-            "batches": choose("batches", FRESH),
             "degree": degree,
             "flip_sign": choose("flip_sign", False),
+            **{key: choose(key, getattr(Learner, key)) for key in NETWORK_SETTINGS},
         }
+        learner = Learner(**fields)
+        _check_network(choose, task, learner)
+        psi = typical_oracle(
+            learner, task.spectrum
+        )  # so that a fault of a user's function shows now
+        if not gamma:
+            return fields
+        closed = algorithm.has_closed_form(psi, gamma)
+        replicas = choose("replicas", None if closed else rates.papers_replicas(task.s, d, task.k))
+        if replicas and task.k == 1:
+            raise InputError("literal replicas need k ≥ 2: at k = 1, γθ + ξ can vanish")
+        return fields | {"replicas": replicas}
 
     def measurement(self, task: Task, learner: Learner) -> dict[str, Any]:
         sampler = learner.sampler_kind
@@ -115,6 +129,24 @@ def _both_signs(problem: Problem, theta: Array) -> Array:
     return problem.gradient(theta) * np.resize([1, -1], (len(theta), 1))
 
 
+def _check_network(choose: Choices, task: Task, learner: Learner) -> None:
+    """Refuse an activation, a second layer or a loss where it has no meaning."""
+    mixing, scaled = (
+        learner.oracle_kind.mixing,
+        learner.output_scale or "find_scale" in choose.given,
+    )
+    if learner.degree is None and (scaled or choose.changed & set(NETWORK_SETTINGS)):
+        key = min(choose.changed & set(NETWORK_SETTINGS), default="find_scale")
+        raise InputError(f"{key}: {learner.oracle} is not of the form T(y)·σ′(x)")
+    if scaled and (task.directions > 1 or (mixing and mixing.signed)):
+        raise InputError("a second layer needs one direction, and one T(y) for all neurons")
+    if scaled and learner.loss != SQUARE and learner.perturb and "replicas" not in choose.given:
+        raise InputError(
+            f"loss: {learner.loss} has no closed form over the replicas; "
+            "give replicas a number, or set perturb: false"
+        )
+
+
 def _degree(choose: Choices, name: str, kind: OracleKind, spectrum: Spectrum) -> int | None:
     """p in ψ = T(y) h_p(x), or None for an oracle that is not of that form."""
     if kind.exponent is None:
@@ -128,17 +160,20 @@ def _degree(choose: Choices, name: str, kind: OracleKind, spectrum: Spectrum) ->
 
 
 def _rough_batch(task: Task, learner: Learner) -> float:
-    kind = learner.oracle_kind
-    s, strength, _ = signal_seen(task.spectrum, kind.correlational)
-    guesses = (kind.mixing and not task.spectrum.binary) or not kind.exponent
-    handicap = (4 if learner.flip_sign else 1) * (10 if guesses else 1)
-    if learner.degree not in (None, s - 1):
+    """It follows from the degree and the size of the oracle's signal, and from its other noise."""
+    oracle, kind = typical_oracle(learner, task.spectrum), learner.oracle_kind
+    content, d = content_of(oracle, task.spectrum), task.d
+    if (s := content.signal_degree) is None:
         return math.inf
+    guesses_sign = kind.random or (content.signals[s] < 0 and s % 2 == 0)
+    handicap = (2 if guesses_sign else 1) / content.signals[s] ** 2
     if task.k:
         k = task.k if task.prior == "flat" else task.k**0.65
-        return handicap * (4 + 2 * k**s) * math.log(task.d / task.k + 3) / 3 / strength
-    few = 0.4 * task.d ** ((s - 1) / 2) / learner.replicas if learner.replicas else 0
-    return handicap * (1 + few) * rough_batch(task, task.d, kind.correlational, learner.perturb)
+        return handicap * (4 + 2 * k**s) * math.log(d / task.k + 3) / 3
+    squares = [smoothed_square(j, d, learner.gamma) for j in range(len(content.sizes))]
+    noise = (content.sizes**2 @ squares + 1 / (learner.replicas or math.inf)) / squares[s - 1]
+    tails = signal_seen(task.spectrum, kind.correlational)[2]
+    return handicap * noise * unit_batch(s, d, learner.perturb, tails)
 
 
 METHOD = Network()

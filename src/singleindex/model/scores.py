@@ -15,7 +15,7 @@ FRACTION, SUBSPACE, R2 = "fraction", "subspace", "r2"
 COSINE = "cosine_"
 """With 1 to r after it, the names under which a run's cosines are recorded, the largest first."""
 
-LAYER_SAMPLES = "second_layer_samples"
+LAYER_SAMPLES, LOSS = "second_layer_samples", "loss"
 
 MAX_STEPS = 10**6
 KEPT_STEPS = 10_000

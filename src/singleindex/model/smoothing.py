@@ -7,6 +7,7 @@ Write w = aθ + b·(a unit vector ⟂ θ), x = ⟨θ, z⟩ and r² = ‖z‖² �
 """
 
 import math
+from collections.abc import Callable
 from functools import lru_cache
 
 import numpy as np
@@ -56,6 +57,22 @@ class SmoothedHermite:
     def __init__(self, degree: int, dimension: int, gamma: float | None) -> None:
         self.degree = degree
         self._coefficients = _coefficients(degree, dimension, gamma)
+
+    @classmethod
+    def of_series(
+        cls, series: Array, dimension: int, gamma: float | None
+    ) -> Callable[[Array, Array], Array]:
+        """The same for Σ_j series[j]·h_j, as one polynomial for each parity."""
+        parts = []
+        for degrees in (np.flatnonzero(series[odd::2]) * 2 + odd for odd in (0, 1)):
+            if len(degrees):
+                parts.append(part := cls(int(degrees[-1]), dimension, gamma))
+                table = np.zeros(np.shape(part._coefficients))
+                for j in degrees.tolist():
+                    own = np.array(_coefficients(j, dimension, gamma))
+                    table[-len(own) :, : len(own)] += series[j] * own
+                part._coefficients = table.tolist()
+        return lambda x, excess: sum((part(x, excess) for part in parts), start=0 * x)
 
     def __call__(self, x: Array, excess: Array, scale: Array | float = 1.0) -> Array:
         """scale · E h_p(⟨w,z⟩), for x (M, n) and excess (n,), in the precision of x."""

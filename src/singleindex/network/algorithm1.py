@@ -12,7 +12,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from singleindex.model.arrays import Array, normalize, uniform_on_sphere
-from singleindex.network.oracles import Oracle
+from singleindex.network.activations import SecondLayer
+from singleindex.network.oracles import HermiteOracle, Oracle
 from singleindex.network.perturbation import ClosedForm, Perturbation, Replicas, Unperturbed
 
 DrawSamples = Callable[[int], tuple[Array, Array]]
@@ -29,13 +30,23 @@ def algorithm_1(
     gamma: float,
     replicas: int,
     rng: np.random.Generator,
+    layer: SecondLayer | None = None,
 ) -> Array:
-    """The neurons after T `steps`, with L `replicas` of each and no error in the oracle ψ."""
+    """The neurons after T `steps`, with L `replicas` of each.
+
+    With no second `layer` this is the limit a = 0, in which the error term vanishes.
+    """
     for _ in range(steps):  # line 2
         z, y = sample(n)  # line 3
         xi = uniform_on_sphere((replicas, *theta.shape), rng)
         w = normalize(gamma * theta + xi)  # line 4: (L, M, d)
-        g = psi(y, w @ z.T)[..., None] * z  # line 5: (L, M, n, d)
+        x, err = w @ z.T, np.zeros(1)  # (L, M, n)
+        if layer:
+            sigma, target = layer.activation, layer.target(y)
+            loss = layer.loss or (lambda y, f: f - y)  # ℓ′
+            f = layer.scale * sigma.value(x).sum(axis=1, keepdims=True)  # the network's output
+            err = (loss(target, 0 * f) - loss(target, f)) * sigma.slope(x)
+        g = (psi(y, x) + err)[..., None] * z  # line 5: (L, M, n, d)
         bias = psi.coefficient(1, y)[..., None] * w[:, :, None]
         g_bar = (g - bias).mean(axis=(0, 2))  # line 6: (M, d)
         g_bar = normalize(g_bar)  # line 7
@@ -120,5 +131,5 @@ class Algorithm1:
             return Replicas(oracle, gamma, replicas)
         return ClosedForm(oracle, self.dimension, gamma)
 
-    def has_closed_form(self, degree: int) -> bool:
-        return True
+    def has_closed_form(self, oracle: Oracle, gamma: float) -> bool:
+        return isinstance(oracle, HermiteOracle) or oracle.has_closed_form(self.dimension, gamma)

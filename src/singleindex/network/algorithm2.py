@@ -171,8 +171,10 @@ class Algorithm2:
         assert isinstance(oracle, HermiteOracle)
         return SparseClosedForm(oracle, gamma, self.dimension, self.sparsity)
 
-    def has_closed_form(self, degree: int) -> bool:
-        return self.sparsity == 1 or degree <= MAX_CLOSED_FORM_DEGREE
+    def has_closed_form(self, oracle: Oracle, gamma: float) -> bool:
+        if not isinstance(oracle, HermiteOracle):
+            return False
+        return self.sparsity == 1 or oracle.degree <= MAX_CLOSED_FORM_DEGREE
 
 
 Algorithm = Algorithm1 | Algorithm2

@@ -16,6 +16,7 @@ from singleindex.model.bins import places
 from singleindex.model.hermite import MAX_DEGREE, expand, hermite, normal_rule
 from singleindex.model.smoothing import smoothed_square
 from singleindex.model.spectrum import Spectrum
+from singleindex.network.activations import Activation, Loss, SecondLayer
 from singleindex.network.assumption import Diagnosis, diagnose
 
 FEATURES = 4
@@ -28,7 +29,7 @@ PILOT_LABELS = 1000
 FOURIER_ORDER = 4
 """The D of Assumption C.3, which the paper leaves open. `agnostic` has as many features [ours]."""
 
-_LEFT_OUT = 0.01
+_LEFT_OUT, _MOST_LEFT_OUT = 0.01, 0.05
 _MOST_DISCRETE = 32  # pilot labels with at most this many values count as discrete [ours]
 
 
@@ -39,7 +40,11 @@ class HermiteOracle:
     transform: Callable[[Array], Array]
     degree: int
 
-    remainder = 0.0
+    remainder, layer = 0.0, None
+
+    @property
+    def alone(self) -> "HermiteOracle":
+        return self
 
     def degrees(self, dimension: int, gamma: float | None) -> list[int]:
         return [self.degree]
@@ -63,25 +68,48 @@ class GeneralOracle:
     spectrum: Spectrum
     remainder: float = 0.0
     """The mean square of the higher degrees, over that of the lower ones. A polynomial has none."""
+    layer: SecondLayer | None = None
+    """With a second layer, a call adds the error term to ψ. The coefficients are of ψ alone."""
 
     def __call__(self, y: Array, x: Array) -> Array:
-        return np.broadcast_to(np.asarray(self.psi(y.astype(x.dtype), x), x.dtype), x.shape)
+        psi = self.psi(y.astype(x.dtype), x)
+        psi = psi + self.layer.error(y, x) if self.layer else psi
+        return np.broadcast_to(np.asarray(psi, x.dtype), x.shape)
 
     def times(self, factor: float) -> "GeneralOracle":
         return replace(
             self,
             psi=lambda y, x: factor * self.psi(y, x),
             coefficient=lambda j, y: factor * self.coefficient(j, y),
+            layer=self.layer and replace(self.layer, factor=factor * self.layer.factor),
         )
 
     @cached_property
+    def alone(self) -> "GeneralOracle":
+        """For one neuron and the square loss, the error term −aσσ′ is a part of the oracle."""
+        if not (layer := self.layer):
+            return self
+        error = -layer.factor * layer.scale * layer.activation.product_series
+        return GeneralOracle(
+            lambda y, x: self(y, x[..., None, :])[..., 0, :],
+            lambda j, y: self.coefficient(j, y) + error[j],
+            self.spectrum,
+            self.remainder,
+        )
+
+    @property
     def content(self) -> Diagnosis:
-        return diagnose(self.coefficient, self.spectrum)
+        return content_of(self, self.spectrum)
 
     def squares(self, dimension: int, gamma: float | None) -> Array:
         """The mean square of each degree's term once it is smoothed, and a bound for the rest."""
         shares = np.append(self.content.sizes**2, self.remainder)
         return shares * [smoothed_square(j, dimension, gamma) for j in range(MAX_DEGREE + 1)]
+
+    def has_closed_form(self, dimension: int, gamma: float) -> bool:
+        """Whether the degrees past 9 are under a twentieth of the smoothed ψ."""
+        *kept, rest = self.squares(dimension, gamma)
+        return bool(rest <= _MOST_LEFT_OUT**2 * sum(kept))
 
     def degrees(self, dimension: int, gamma: float | None) -> list[int]:
         """The degrees that are worth smoothing [ours].
@@ -97,6 +125,12 @@ class GeneralOracle:
 
 
 Oracle = HermiteOracle | GeneralOracle
+
+
+@lru_cache(maxsize=64)
+def content_of(oracle: Oracle, spectrum: Spectrum) -> Diagnosis:
+    """The sizes and the signals of its Hermite terms."""
+    return diagnose(oracle.coefficient, spectrum)
 
 
 def tabulated(psi: Callable[[Array, Array], Array], spectrum: Spectrum) -> GeneralOracle:
@@ -126,6 +160,27 @@ def polynomial(
         return (weight * hermite(j, x)) @ psi(y, x[:, None]) if j <= highest else np.zeros(len(y))
 
     return GeneralOracle(psi, coefficient, spectrum)
+
+
+def of_network(
+    target: Callable[[Array], Array],
+    activation: Activation,
+    scale: float,
+    loss: Loss | None,
+    spectrum: Spectrum,
+) -> GeneralOracle:
+    """The gradient of the loss between T(y) and the network's output: see `activations.py`."""
+
+    def pull(y: Array) -> Array:
+        return -loss(target(y), np.zeros(len(y))) if loss else target(y)
+
+    return GeneralOracle(
+        lambda y, x: pull(y) * activation.slope(x),
+        lambda j, y: pull(y) * activation.slope_series[j],
+        spectrum,
+        activation.slope_remainder,
+        SecondLayer(activation, scale, target, loss) if scale else None,
+    )
 
 
 def _table_labels(spectrum: Spectrum) -> Array:

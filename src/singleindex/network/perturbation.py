@@ -45,14 +45,16 @@ class Unperturbed:
 class ClosedForm:
     """Infinitely many replicas, with ξ uniform on the sphere [ours]. E w = shrinkage · θ.
 
-    Each term ψ̂_j(y) h_j(x) of ψ has its mean in closed form. That mean falls about as γ^j.
+    Each term ψ̂_j(y) h_j(x) of ψ has its mean in closed form. That mean falls about as γ^j, so
+    any oracle needs only a few terms.
     """
 
     def __init__(self, oracle: Oracle, dimension: int, gamma: float) -> None:
         self.oracle = oracle
         self.shrinkage = replica_moment(dimension, gamma, 1)
         degrees = oracle.degrees(dimension, gamma)
-        self.uses_norm = max(degrees) >= 2
+        self._error = oracle.layer and oracle.layer.smoothed_error(dimension, gamma)
+        self.uses_norm = max(degrees) >= 2 or bool(self._error)
         self._means = [SmoothedHermite(j, dimension, gamma) for j in degrees]
 
     def respond(self, y: Array, x: Array, excess: Array) -> Array:
@@ -60,7 +62,7 @@ class ClosedForm:
         first, *rest = (
             mean(x, excess, scale=self.oracle.coefficient(mean.degree, y)) for mean in self._means
         )
-        return sum(rest, start=first)
+        return sum([*rest, self._error(x, excess)] if self._error else rest, start=first)
 
     def around(self, theta: Array, rng: np.random.Generator) -> tuple[Response, Array]:
         weights = theta.astype(np.float32)

@@ -105,7 +105,7 @@ class Explicit(Sampler):
 
     def workload(self, task: Task, learner: Learner) -> Workload:
         d, neurons, replicas = task.d, learner.neurons, learner.replicas or 0
-        evaluation = 2.5 if learner.degree is not None else 8
+        evaluation = 2.5 if learner.is_hermite else 12
         per_sample = 50 + 5 * d + neurons * (0.035 * d + 2 * evaluation)
         per_sample += replicas * neurons * (0.04 * d + evaluation)
         per_step = 4e5 + neurons * d * ((25 if task.k else 45) + 20 * replicas)

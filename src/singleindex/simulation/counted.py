@@ -19,17 +19,26 @@ from typing import NamedTuple
 import numpy as np
 
 from singleindex.errors import InputError
-from singleindex.methods.learner import Learner, Sampler, Workload, make_oracle, typical_oracle
+from singleindex.methods.learner import (
+    NETWORK_SETTINGS,
+    SQUARE,
+    Learner,
+    Sampler,
+    Workload,
+    make_oracle,
+    typical_oracle,
+)
 from singleindex.model.arrays import Array, normalize
 from singleindex.model.draws import best_empty_score, largest_squares
-from singleindex.model.scores import KEPT_STEPS, Run, Score
+from singleindex.model.scores import KEPT_STEPS, LOSS, Run, Score
 from singleindex.model.smoothing import SmoothedHermite, replica_moment
 from singleindex.model.task import Task, on_support
 from singleindex.network.algorithm1 import update
-from singleindex.network.algorithm2 import SparseClosedForm, algorithm_for
+from singleindex.network.algorithm2 import SparseClosedForm
 from singleindex.network.oracles import HermiteOracle, Oracle
-from singleindex.simulation.batches import checked, transforms_in
+from singleindex.simulation.batches import Teacher, checked, transforms_in
 from singleindex.simulation.kinds import Kinds, even_kinds, gauss_kinds
+from singleindex.simulation.record import held_out_loss
 from singleindex.simulation.replicas import replica_coordinates
 from singleindex.theory.moments import mean_gradient, plane_factor
 from singleindex.theory.replicas import Interaction, signal_variance
@@ -42,7 +51,7 @@ _DRAWN_REPLICAS = 1024  # the luck of more than these is nearly Gaussian
 class Counted(Sampler):
     real, counts = False, True
     largest_batch, most_samples = 10**18, 10**27
-    takes = (*Sampler.takes, "k", "prior")
+    takes = (*Sampler.takes, "k", "prior", *NETWORK_SETTINGS)
 
     def refusal(self, task: Task, learner: Learner, score: Score) -> str:
         if reason := super().refusal(task, learner, score):
@@ -66,12 +75,13 @@ class Counted(Sampler):
             ),
             f"takes k up to {MAX_SPARSITY}": k > MAX_SPARSITY,
             "needs one ψ = T(y)·h_p(x) for all neurons if the signal is sparse": (
-                k and (degree is None or (mixing and mixing.signed))
+                k and (not learner.is_hermite or (mixing and mixing.signed))
             ),
-            "has no literal replicas if sparse, and a closed form only up to s* = 4": (
-                learner.perturb
-                and k
-                and (learner.replicas or not algorithm_for(task.d, k).has_closed_form(degree or 0))
+            "has no closed form for this oracle at this size, and no literal replicas": (
+                learner.replicas and (k or not learner.is_hermite)
+            ),
+            "takes a second layer only with neurons: 1, and with the square loss": (
+                learner.output_scale and (learner.neurons > 1 or learner.loss != SQUARE)
             ),
             "needs k ≤ √d from s* = 3, or neurons outside the support hold signal too": (
                 k * k > task.d and (degree or 0) >= 2
@@ -103,19 +113,20 @@ class CountedBatches:
 
     def __init__(self, task: Task, learner: Learner, oracle: Oracle) -> None:
         spectrum, d, gamma = task.spectrum, task.d, learner.gamma
-        typical = typical_oracle(learner, spectrum)  # so that all runs have the same kinds
+        typical = typical_oracle(learner, spectrum).alone  # so that all runs have the same kinds
         self.kinds = kinds = gauss_kinds(typical, spectrum, d, gamma)
-        self.oracle, label = oracle, spectrum.bins.label
+        self.oracle, whole, label = oracle, oracle.alone, spectrum.bins.label
         self._terms: list[tuple[Array, Callable[[Array, Array], Array]]] = []
-        self.bias, shrinkage = np.zeros(len(kinds.node)), replica_moment(d, gamma, 1)
+        shrinkage = replica_moment(d, gamma, 1)
         for j in typical.degrees(d, gamma):
-            values = kinds.labels.coefficient(oracle.coefficient(j, label), j)[:, kinds.node]
+            values = kinds.labels.coefficient(whole.coefficient(j, label), j)[:, kinds.node]
             smoothed: Callable[[Array, Array], Array] = SmoothedHermite(j, d, gamma)
             if task.k and gamma:
                 assert isinstance(oracle, HermiteOracle)
                 smoothed, shrinkage = SparseClosedForm(oracle, gamma, d, task.k).at_start, gamma
             self._terms.append((values, smoothed))
-            self.bias = shrinkage * values if j == 1 else self.bias
+        bias = kinds.labels.coefficient(oracle.coefficient(1, label), 1)
+        self.bias = shrinkage * bias[:, kinds.node]
 
         self._even = even = (
             even_kinds(typical, spectrum, d) if oracle.remainder and not gamma else None
@@ -139,7 +150,7 @@ class CountedBatches:
         share, x = kinds.shares(n, len(m), rng), _along(kinds, m)
         if not self._even:
             return _sums(kinds, self.psi(x), self.bias, m, share)
-        psi = self.oracle(self._y, x)
+        psi = self.oracle.alone(self._y, x)
         terms = kinds, psi, self._even_bias, m
         drawn, rough, exact = _sums(*terms, share), _sums(*terms, kinds.weight), self.mean(m)
         # The correction has a factor of mean 1, which is 0 if no sample has a gradient.
@@ -176,7 +187,11 @@ def counted_run(task: Task, learner: Learner, n: int, rng: np.random.Generator) 
     samples[1:] += learner.oracle_kind.pilot
     if task.k:
         return _first_sparse_step(task, learner, batches, samples, n, rng)
-    return Run(_dense_steps(task, learner, batches, n, rng).astype(np.float32), samples)
+    path, recorded = _dense_steps(task, learner, batches, n, rng), {}
+    if oracle.layer:
+        loss = held_out_loss(oracle.layer, Teacher(np.array([1.0, 0.0]), task.law, rng))
+        recorded[LOSS] = np.array([loss(np.column_stack([m, np.sqrt(1 - m * m)])) for m in path])
+    return Run(path.astype(np.float32), samples, recorded=recorded)
 
 
 def _dense_steps(

@@ -57,7 +57,7 @@ class Labels:
         values = self.class_means(rows)
         neighbours = [i for i in (degree - 1, degree + 1) if i >= 0]
         h = np.array([hermite(i, self.star) for i in neighbours])
-        for own, row in zip(values, rows, strict=True):
+        for own, row in zip(values, rows if rows.any() else (), strict=False):
             error = self.spectrum.signals(row.repeat(2))[neighbours] - h @ (self.weight * own)
             own += np.linalg.lstsq(h * self.weight * np.abs(own) @ h.T, error)[0] @ h * np.abs(own)
         return values

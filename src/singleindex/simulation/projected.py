@@ -5,7 +5,7 @@ from itertools import chain
 
 import numpy as np
 
-from singleindex.methods.learner import Learner, Sampler, Workload
+from singleindex.methods.learner import NETWORK_SETTINGS, Learner, Sampler, Workload
 from singleindex.model.arrays import Array
 from singleindex.model.draws import centred_chi_square, normals
 from singleindex.model.task import Task
@@ -21,7 +21,7 @@ _NUMBERS = 600_000  # in a workspace: enough to make NumPy's calls few, and with
 
 
 class Projected(InSpan):
-    takes = (*Sampler.takes, "directions")
+    takes = (*Sampler.takes, "directions", *NETWORK_SETTINGS)
 
     def gradient(self, batches: Batches) -> Gradient:
         """The gradient of infinitely many replicas, plus the error of L of them if L is finite."""
@@ -37,7 +37,7 @@ class Projected(InSpan):
         return gradient
 
     def workload(self, task: Task, learner: Learner) -> Workload:
-        neurons, evaluation = learner.neurons, 2.5 if learner.degree is not None else 8
+        neurons, evaluation = learner.neurons, 2.5 if learner.is_hermite else 12
         per_step = 4e5 + neurons * (45 * task.d + 10 * (learner.replicas or 0))
         per_sample = 30 + neurons * (5 + evaluation + neurons / 20)
         return Workload(per_sample, per_step, 64 * neurons * task.d)

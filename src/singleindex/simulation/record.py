@@ -9,9 +9,10 @@ import re
 import reprlib
 import resource
 import time
-from collections.abc import Generator, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterator, Mapping
 from contextlib import suppress
-from functools import partial
+from dataclasses import replace
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,12 +23,17 @@ from singleindex.methods.interface import Method, Problem
 from singleindex.methods.learner import Learner
 from singleindex.methods.own import OwnMethod
 from singleindex.model.arrays import Array, normalize
+from singleindex.model.draws import generator, normals
 from singleindex.model.scores import COSINE, KEPT_STEPS, LAYER_SAMPLES, MAX_STEPS, R2, Run, cosines
+from singleindex.model.task import GAUSSIAN, INPUTS
+from singleindex.network.activations import SecondLayer
 from singleindex.network.algorithm2 import SparseNeurons
+from singleindex.simulation.batches import Teacher
 
 MAX_NEURONS = 1024
 """Or d, if that is more."""
 
+_HELD_OUT = 4096
 _STEPS_A_SAMPLE = 100  # with more than this for each unit of n, a smaller n would not help
 
 
@@ -194,6 +200,27 @@ class Record:
             fault,
             {name: np.array([own.get(name, np.nan) for own in numbers]) for name in names},
         )
+
+
+def held_out_loss(layer: SecondLayer, teacher: Teacher) -> Callable[[Array], float]:
+    """The loss of the network with neurons θ (M, d), on the same held-out samples at every call.
+
+    Gaussian samples are drawn only in the span of θ* and the neurons.
+    """
+    rng, d = generator(0), len(teacher.signal)
+    if teacher.inputs is not INPUTS[GAUSSIAN]:
+        z, y = replace(teacher, rng=rng).sample(_HELD_OUT)
+        return lambda theta: layer.mean_loss(y, theta @ z.T)
+    star = rng.standard_normal(_HELD_OUT)
+    y, others = teacher.link(star, rng), cache(partial(normals, rng=rng))
+
+    def loss(theta: Array) -> float:
+        triangle = np.linalg.qr(np.vstack([teacher.signal, theta]).T, mode="r")
+        triangle = (triangle.T * np.copysign(1, np.diagonal(triangle)))[1:]
+        across = others((min(len(theta), d - 1), _HELD_OUT))
+        return layer.mean_loss(y, triangle[:, :1] * star + triangle[:, 1:] @ across)
+
+    return loss
 
 
 def loggable(values: Mapping[str, Any]) -> dict[str, float]:

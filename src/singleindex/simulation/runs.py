@@ -109,6 +109,7 @@ def run_once(
             record.add(uniform_on_sphere(theta.shape, streams[0]), 0)
             tick()
         record.add(theta, simulator.handed_out)
+        record.note(simulator.loss(theta))
         record.note(simulator.logged)
         tick()
 

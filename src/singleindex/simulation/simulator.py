@@ -3,6 +3,7 @@
 import numbers
 import warnings
 import weakref
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
@@ -17,12 +18,13 @@ from singleindex.methods.learner import (
     oracle_unit,
 )
 from singleindex.model.arrays import Array
+from singleindex.model.scores import LOSS
 from singleindex.model.task import Task
 from singleindex.network.algorithm1 import DrawSamples, Gradient, explicit_gradient
 from singleindex.network.algorithm2 import Algorithm, algorithm_for
 from singleindex.network.oracles import Oracle
 from singleindex.simulation.batches import Batches, InSpan, Teacher, checked
-from singleindex.simulation.record import Stopwatch, loggable, unit_rows
+from singleindex.simulation.record import Stopwatch, held_out_loss, loggable, unit_rows
 
 
 class Simulator:
@@ -35,6 +37,7 @@ class Simulator:
         self.handed_out = self._row = 0
         self.asked: set[str] = set()
         self.drawing = Stopwatch()
+        self._loss: Callable[[Array], float] | None = None
         self._gradients: dict[tuple[int, str], Gradient] = {}  # by the neurons and the algorithm
         self._oracles: dict[int, Oracle] = {}  # one a run, unless each neuron draws its own
 
@@ -96,6 +99,16 @@ class Simulator:
             self._gradients[key] = self._sampler(len(neurons), algorithm)
         unit = oracle_unit(self._learner, self._task.spectrum)
         return unit * checked(self._gradients[key](neurons)).reshape(np.shape(theta))
+
+    def loss(self, theta: Array) -> dict[str, float]:
+        """What to record of these neurons: the network's loss, if it has a second layer."""
+        if not (self._learner.output_scale and np.isfinite(theta).all()):
+            return {}
+        if not self._loss:
+            layer = self.batches(len(theta)).oracle.layer
+            assert layer
+            self._loss = held_out_loss(layer, self.teacher)
+        return {LOSS: self._loss(theta)}
 
     def batches(self, neurons: int) -> Batches:
         task, learner = self._task, self._learner
