@@ -80,6 +80,7 @@ mutate: $(MUTATE_VENV)/ready
 bench: $(VENV)/ready
 	$(BIN)/python benchmarks/speed.py
 	$(BIN)/python benchmarks/search.py
+	$(BIN)/python benchmarks/rates.py
 	$(BIN)/python benchmarks/estimator.py
 
 check-plan: reproduce

@@ -1,4 +1,5 @@
 # The default experiment. docs/config.md explains every key. A list is an axis of the grid.
+# Each counted series also gets anchors on real samples, which the workflow chooses.
 seed: 0
 
 sweeps:
@@ -56,31 +57,27 @@ sweeps:
   - {name: polynomial, link: [hermite3, hermite4], oracle: [modified_loss, batch_reuse], d: [20, 64, 200, 640, 2000]}
   - {name: conjecture, link: wedge, s: 1, k: [8, 16, 32, 64, 128], d: k**(4/3), eta: inf, steps: 1, runs: 192}
 
-  # Anchors: the same learners on real samples, at the two largest sizes that the time allows.
-  # Neurons of one run share their luck, so these have few neurons and many runs.
-  - &real {name: real-1-3, link: wedge, s: [1, 2, 3], d: [128, 1000], neurons: 4, runs: 48}
-  - {<<: *real, name: real-4-5, link: [wedge, poster], s: [4, 5], d: [64, 128]}
-  - {<<: *real, name: real-6, s: 6, d: [16, 64]}
-  - {<<: *real, name: real-ladder, link: gap, s: 3, information: 5, perturb: [false, true], d: [64, 300]}
-  - {<<: *real, name: real-smoothing, link: gap, s: 3, information: 5, oracle: square_loss, d: [16, 64]}
-  - {<<: *real, name: real-vanilla, link: gap, s: 3, information: 5, oracle: square_loss, perturb: false, d: [12, 16], runs: 96}
-  - {<<: *real, name: real-replicas, s: 4, replicas: [500, d, d**1.5], d: [16, 32], neurons: 2}
-  - {<<: *real, name: real-gamma, s: [3, 4, 5], gamma: (log(d)/d)**0.25, d: [64, 128]}
-  - {<<: *real, name: real-unperturbed, s: 4, perturb: false, d: [32, 64], runs: 96}
-  - {<<: *blind, name: real-blind, sampler: null, d: [32, 64], runs: 32}
-  - {<<: *real, name: real-random-loss, link: poster, s: null, oracle: random_loss, d: [32, 64], runs: 64}
-  - {<<: *real, name: real-random-loss-gap, link: gap, s: 3, information: 5, oracle: random_loss, d: [32, 64], neurons: 1, runs: 512}
-  - {<<: *reuse, name: real-reuse, sampler: null, d: [8, 16], runs: 48}
-  - {<<: *real, name: real-square, link: hermite3, s: null, oracle: square_loss}
-  - {<<: *sparse, name: twins, k: 8, d: [128, 256]}
-  - {<<: *sparse, name: real-flat, k: 8, d: [128, 256], prior: flat, sampler: null, runs: 32}
-  - {<<: *sparse, name: real-uniform, k: 8, d: [128, 256], prior: uniform, sampler: null, runs: 192}
+  # Appendix C.1.4: activations with a lower degree r. The sweep `dense` has r = s*.
+  - &low {<<: *dense, name: lower-3, link: wedge, s: 3, activation: [x+He3(x), He2(x)+He3(x)], d: [1e4, 3e4, 1e5, 3e5, 1e6], runs: 8}
+  - {<<: *low, name: lower-4, s: 4, activation: [x+He4(x), He2(x)+He4(x), He3(x)+He4(x)], d: &middle [1000, 3000, 1e4, 3e4, 1e5]}
+  - {<<: *low, name: lower-5, s: 5, activation: [He3(x)+He5(x), He4(x)+He5(x)], d: *middle}
+  - {<<: *low, name: lowest-5, s: 5, activation: [x+He5(x), He2(x)+He5(x)], d: &near [100, 300, 1000, 3000, 1e4]}
+
+  # Everyday activations. ReLU has the sign that suits wedge 4, as the Hermite activation has.
+  - {<<: *low, name: tanh, activation: tanh(x), perturb: [true, false], d: *middle}
+  - {<<: *low, name: relu, s: 4, activation: -relu(x), perturb: [true, false], d: *near}
+  - {<<: *low, name: unperturbed-3, activation: null, perturb: false, d: *middle, neurons: 48}
+
+  # The second layer: the largest a that succeeds at 4n*, with one neuron and with 16.
+  - &layer {name: layer, link: wedge, s: [2, 3, 4, 5], d: [100, 1e4, 1e6], find_scale: 4, sampler: counted, neurons: 1, runs: 32}
+  - {name: wide-layer, link: wedge, s: [2, 3], d: [32, 128, 512], find_scale: 4, runs: 12}
+  - {name: wide-layer-hard, link: wedge, s: [4, 5], d: [20, 32, 64], find_scale: 4, runs: 12}
 
   # The rest of Theorem 4.2: runs at a fixed multiple of d^(s*/2), and its L, γ and η.
   - {<<: *dense, name: theorem, link: wedge, s: [3, 4], d: [128, 1e4, 1e6], n: 2*d**(s/2), search: false}
-  - {<<: *real, name: literal, s: 4, d: 16, replicas: [null, 1, 16, 1024], runs: 24}
-  - {<<: *real, name: gamma, s: 4, d: 64, gamma: [d**-0.5, d**-0.25, 1, 2]}
-  - {<<: *real, name: eta, s: 4, d: 64, eta: [0.5, 1, 2.5, 4, 8, inf]}
+  - &real {name: literal, link: wedge, s: 4, d: 16, replicas: [null, 1, 16, 1024], neurons: 4, runs: 24}
+  - {<<: *real, name: gamma, d: 64, replicas: null, runs: 48, gamma: [d**-0.5, d**-0.25, 1, 2]}
+  - {<<: *real, name: eta, d: 64, replicas: null, runs: 48, eta: [0.5, 1, 2.5, 4, 8, inf]}
 
   # The rest of Theorem 5.1: d at a fixed k, what perturbation buys, and Figure 1(b).
   - {<<: *sparse, name: fixed-k, s: 3, k: 8, prior: uniform, d: [1000, 1e4, 1e5, 1e6]}

@@ -74,9 +74,9 @@ def sparse_steps(d: int, k: int, n: int, steps: int) -> tuple[Work, Work]:
     )
 
 
-def counted_cell(s: int, d: int) -> Work:
+def counted_cell(s: int, d: int, **settings: object) -> Work:
     """The whole search for n*, from its prediction."""
-    return partial(measure_cell, single_cell({"s": s, "d": d, "sampler": "counted"}))
+    return partial(measure_cell, single_cell({"s": s, "d": d, "sampler": "counted", **settings}))
 
 
 def peak_megabytes(n: int) -> float:
@@ -117,6 +117,14 @@ def main() -> None:
     for s in (2, 4, 6):
         near, far = counted_cell(s, 10**3), counted_cell(s, 10**6)
         show(f"counted cell, d = 10⁶ / d = 10³, wedge {s}", ratio(far, near, repeats=2), high=1.5)
+    for perturb in (True, False):
+        relu, usual = (
+            counted_cell(S, 10**4, activation=a, perturb=perturb) for a in ("-relu(x)", None)
+        )
+        words = "perturbed" if perturb else "unperturbed"
+        show(
+            f"counted cell, ReLU / Hermite, d = 10⁴, {words}", ratio(relu, usual, repeats=2), high=5
+        )
     start = time.process_time()
     far()
     show("CPU seconds of a counted cell, wedge 6 at d = 10⁶", time.process_time() - start, high=5)

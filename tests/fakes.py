@@ -16,8 +16,9 @@ from singleindex.experiments.logs import Outcome
 from singleindex.model.scores import Run
 
 
-def entries_of(sweeps, folder):
-    (folder / "config.yaml").write_text(f"sweeps: {sweeps}", encoding="utf-8")
+def entries_of(sweeps, folder, anchors=False):
+    text = f"sweeps: {sweeps}" + "\nanchor_seconds: 0" * (not anchors)
+    (folder / "config.yaml").write_text(text, encoding="utf-8")
     return read_config([folder / "config.yaml"]).entries
 
 
@@ -36,14 +37,14 @@ def sharp_runs(cell, n_star, n_first=None):
     return Search(cell, train, cell.task.d).finish()
 
 
-def tables_of(sweeps, n_star, folder, n_first=lambda cell: None, theory=False):
+def tables_of(sweeps, n_star, folder, n_first=lambda cell: None, theory=False, anchors=False):
     """As they would read back from disk. A cell whose `n_star` is None fails."""
 
     def runs_of(cell):
         size = n_star(cell)
         return size and Outcome(cell, sharp_runs(cell, size, n_first(cell)))
 
-    entries = entries_of(sweeps, folder)
+    entries = entries_of(sweeps, folder, anchors)
     tables = aggregate(entries, runs_of)
     empty = partial(pd.DataFrame, dtype=float)
     tables |= {"snr": empty(columns=snr.COLUMNS), "theory": empty(columns=THEORY_COLUMNS)}

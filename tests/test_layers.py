@@ -9,7 +9,7 @@ from singleindex.experiments.userfiles import imports
 PACKAGE = ROOT / "src/singleindex"
 LAYERS = [
     *("errors", "schema", "model", "network", "estimation", "methods", "theory", "simulation"),
-    *("experiments", "analysis", "plots", "results", "project", "workflow"),
+    *("experiments", "analysis", "plots", "results", "ladder", "project", "workflow"),
     *("tabular", "estimator", "fit", "api", "cli", "__main__", "__init__"),
 ]
 """Each may import those before it."""

@@ -5,6 +5,7 @@ import os
 import textwrap
 import warnings
 from collections.abc import Callable, Iterable
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -19,6 +20,7 @@ from singleindex.experiments.cell import (
     Cell,
     describe,
 )
+from singleindex.experiments.defaults import Entry
 from singleindex.experiments.sweeps import single_cell, sweep_of
 from singleindex.methods import oracle_kinds
 from singleindex.model.scores import Runs
@@ -27,6 +29,7 @@ from singleindex.schema import readers
 if TYPE_CHECKING:
     import pandas as pd
 
+    from singleindex.experiments.logs import Outcome
     from singleindex.results import Results
 
 Part = str | Callable[..., Any]
@@ -264,35 +267,86 @@ def measure(
     >>> result.thresholds["status"].tolist(), len(result.slopes)
     (['ok', 'ok'], 1)
     """
+    from singleindex.experiments.batch_search import cost
+
+    entries = sweep_of(settings, readers.named("name", readers.text, name))
+    work = {entry.cell: cost(entry.cell).seconds for entry in entries}
+    with _bar(sum(work.values()) * (1 + 1e-9), progress) as bar:
+        outcome_of = _trainer(max_cell_seconds, bar, work.__getitem__)
+        return _results(entries, outcome_of, bar)
+
+
+@_documented(MEASURE_KEYS)
+@userfiles.kept_loaded()
+def rate(
+    *,
+    effort: float = 1,
+    name: str = "rate",
+    progress: bool = True,
+    max_cell_seconds: float | None = None,
+    **settings: Any,
+) -> "Results":
+    """Find the exponent of n* in d for every combination of the settings, or in k given a prior.
+
+    Each series gets the cheapest sampler that can represent it, and sizes that grow until its
+    slope is steady or its `effort` is spent. An effort of 1 is about a minute on one core. A
+    modelled series is checked against real samples. A list of d, or of k, fixes the sizes.
+
+    The result is that of `measure`. Its table `rates` has a row for each series.
+
+    >>> (row,) = rate(link="wedge", s=2, effort=0.2, progress=False).rates.itertuples()
+    >>> round(row.exponent, 1), row.steady, row.basis
+    (1.0, True, 'counted')
+    """
+    from singleindex import ladder
+
+    effort = readers.named("effort", partial(readers.number, high=10**4), effort)
+    lines = ladder.lines_of(settings, readers.named("name", readers.text, name))
+    with _bar(len(lines), progress) as bar:
+        outcome_of, entries = cache(_trainer(max_cell_seconds, bar, lambda cell: 0)), []
+        for line, axis in lines:
+            entries += ladder.series_of(line, axis, effort, outcome_of)
+            bar.update()
+        return _results(entries, outcome_of, bar)
+
+
+def _trainer(cap: object, bar: Any, work: Callable[[Cell], float]) -> Callable[[Cell], "Outcome"]:
+    """Measures a cell within the cap on its seconds, and moves the bar by its `work`."""
+    from singleindex.experiments.measuring import measure_cell
+
+    seconds = readers.optional("max_cell_seconds", readers.number, cap)
+
+    def outcome_of(cell: Cell) -> "Outcome":
+        bar.set_description_str(f"d = {cell.task.d}, {cell.learner.method}")
+        outcome = measure_cell(cell, seconds)
+        bar.update(work(cell))
+        return outcome
+
+    return outcome_of
+
+
+def _results(entries: list[Entry], outcome_of: Callable[[Cell], "Outcome"], bar: Any) -> "Results":
     from singleindex.analysis.aggregate import aggregate
     from singleindex.analysis.page import advice
     from singleindex.analysis.tables import as_stored
-    from singleindex.experiments.batch_search import cost
-    from singleindex.experiments.logs import Outcome
-    from singleindex.experiments.measuring import measure_cell, unless_all_diverged
+    from singleindex.experiments.measuring import unless_all_diverged
     from singleindex.results import Results
 
-    entries = sweep_of(settings, readers.named("name", readers.text, name))
-    cap = readers.optional("max_cell_seconds", readers.number, max_cell_seconds)
-    work = {entry.cell: cost(entry.cell).seconds for entry in entries}
-    last, ended = {cell.learner.method: cell for cell in work}, set[str]()
-    with _bar(sum(work.values()) * (1 + 1e-9), progress) as bar:
+    last, ended = {entry.cell.learner.method: entry.cell for entry in entries}, set[str]()
 
-        def outcome_of(cell: Cell) -> Outcome:
-            bar.set_description_str(f"d = {cell.task.d}, {cell.learner.method}")
-            outcome = measure_cell(cell, cap)
-            bar.update(work[cell])
-            if not all(run.diverged for run in outcome.runs.values()):
-                ended.add(cell.learner.method)
-            # A method that works in some cell only fails in the others.
-            if cell.learner.method not in ended and cell == last[cell.learner.method]:
-                unless_all_diverged(outcome.runs)
-            return outcome
+    def checked(cell: Cell) -> "Outcome":
+        """A method that works in some cell only fails in the others."""
+        outcome, method = outcome_of(cell), cell.learner.method
+        if not all(run.diverged for run in outcome.runs.values()):
+            ended.add(method)
+        if method not in ended and cell == last[method]:
+            unless_all_diverged(outcome.runs)
+        return outcome
 
-        tables = {name: as_stored(table) for name, table in aggregate(entries, outcome_of).items()}
-        bar.set_description_str(f"{len(work)} cells")
+    tables = {name: as_stored(table) for name, table in aggregate(entries, checked).items()}
+    bar.set_description_str(f"{len({entry.cell for entry in entries})} cells")
     for line in advice(tables):
-        warnings.warn(line, stacklevel=3)
+        warnings.warn(line, stacklevel=4)
     return Results(tables)
 
 

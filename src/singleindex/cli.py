@@ -84,8 +84,11 @@ def _parser() -> argparse.ArgumentParser:
     command(_predict, api.PREDICT_KEYS, ["d"], as_json=True)
     command(_train, api.TRAIN_KEYS, ["d", "n"]).add_argument("--out", help="write the log here")
     measure = command(_measure, api.MEASURE_KEYS, ["d"], lists=True)
-    measure.add_argument("--max-cell-seconds", help="stop a cell after this time")
-    measure.add_argument("--out", type=Path, help="write the tables to this folder")
+    rate = command(_rate, api.MEASURE_KEYS, lists=True)
+    rate.add_argument("--effort", help="the work for each series; 1 is about a minute (default: 1)")
+    for sub in (measure, rate):
+        sub.add_argument("--max-cell-seconds", help="stop a cell after this time")
+        sub.add_argument("--out", type=Path, help="write the tables to this folder")
     fitting.add_arguments(command(fitting.fit))
     command(_plan).add_argument("config", type=Path, help="a config file")
     command(_init).add_argument("folder", type=Path, help="where to make it")
@@ -175,13 +178,22 @@ def _train(out: str | None = None, **settings: Any) -> None:
         print(f"mean {score.name} score {mean:.3f}")
 
 
-def _measure(out: Path | None = None, **settings: Any) -> None:
+def _measure(**settings: Any) -> None:
     """Find n* for every combination of the settings. A flag may have several values."""
+    _report(api.measure, **settings)
+
+
+def _rate(**settings: Any) -> None:
+    """Find the exponent of n* in d, or in k given a prior. A flag may have several values."""
+    _report(api.rate, **settings)
+
+
+def _report(call: Callable[..., Any], out: Path | None = None, **settings: Any) -> None:
     if "options" in settings:
         settings["options"] = ",".join(settings["options"])
     if out is not None:
         _check_folder(out)
-    result = api.measure(progress=sys.stderr.isatty(), **settings)
+    result = call(progress=sys.stderr.isatty(), **settings)
     print(result)
     if out is not None:
         result.save(out)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from singleindex.analysis.exponents import rate_table
 from singleindex.analysis.series import NAMING_COLUMNS, Tables
 from singleindex.analysis.tables import write_table
 from singleindex.errors import InputError, unknown
@@ -35,6 +36,11 @@ class Results:
     def timings(self) -> pd.DataFrame:
         """A row for each cell, with the CPU `seconds` of one run at n*."""
         return self._tables["timings"]
+
+    @cached_property
+    def rates(self) -> pd.DataFrame:
+        """A row for each series along d or k, with its `exponent` if its slope is `steady`."""
+        return rate_table(self._tables)
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write the tables, for `read_results`."""

@@ -334,7 +334,7 @@ def trajectory_rows(name: str, cell: Cell, runs: Runs, n_star: float) -> list[di
     paths = defaultdict(list)
     for (n, _), run in sorted(runs.items()):
         paths[n].append(run)
-    sizes = [n for n in paths if len(paths[n]) == cell.measurement.runs] or list(paths)
+    sizes = [n for n in paths if len(paths[n]) >= cell.measurement.runs] or list(paths)
     centre = max(sizes) if math.isnan(n_star) else n_star
     chosen = {min(sizes, key=lambda n: abs(math.log(n / centre / f))) for f in (0.25, 1, 4)}
     return [

@@ -75,10 +75,13 @@ def variant_without(row: Row, keys: Sequence[str]) -> str:
 def learner_key(row: Row) -> str:
     """Return a key that is the same for one link and learner, at any size and on any sampler.
 
-    A sparse learner is compared after its first step, so its number of steps is left out.
+    A sparse learner is compared after its first step, so its number of steps is left out. The
+    number of neurons counts only where they may interact.
     """
     named = (str(row[key]) for key in (*PROBLEM_KIND, "method", "oracle", "perturb"))
-    return "|".join([*named, variant_without(row, [*SIMULATION, *["steps"] * bool(row["prior"])])])
+    layer = row["output_scale"] or pd.notna(row["find_scale"])
+    free = SIMULATION if row["method"] == methods.DEFAULT and not layer else ("sampler",)
+    return "|".join([*named, variant_without(row, [*free, *["steps"] * bool(row["prior"])])])
 
 
 def tuning_words(row: Row) -> str:

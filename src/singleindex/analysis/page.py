@@ -19,7 +19,7 @@ from singleindex.analysis.slopes import (
     with_bounds,
 )
 from singleindex.analysis.tables import SLOPE_TOTAL
-from singleindex.analysis.verdicts import WITHIN
+from singleindex.analysis.verdicts import SLOPES_WITHIN, WITHIN
 from singleindex.experiments.threshold import ONE_RUN
 from singleindex.model.scores import FRACTION
 from singleindex.simulation.runs import SAMPLERS
@@ -41,8 +41,9 @@ Unless a claim says otherwise, its number is the slope of n\\* on log-log axes, 
 that it names. For a limit, "Predicted" is the limit.
 """
 _ANCHORS = f"""\
-A counted series counts only if its n\\* is within {WITHIN} times of that from real samples at
-the two largest sizes that have both.
+A counted series counts only if, at the sizes below, its n\\* is within {WITHIN} times of that
+from real samples, and its slope within {SLOPES_WITHIN} of theirs.
+Both are asked of a whole 95% interval.
 """
 
 
@@ -112,9 +113,9 @@ def _anchors(tables: Tables) -> Iterator[str]:
             "yes" if row.holds else "no",
         ]
         for row in tables["anchors"].itertuples()
-        if row.decides
+        if row.decides or not row.holds
     ]
-    head = ["Problem", "Learner", "d", "Counted n* / real n* (95%)", "Holds"]
+    head = ["Problem", "Learner", "d", "Counted n* / real n* (95%)", "Meets the band"]
     if rows:
         yield from ["## Counted batches against real samples\n", _ANCHORS, table(head, rows)]
 

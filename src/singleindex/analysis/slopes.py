@@ -31,7 +31,7 @@ def slope(sizes: Sequence[float], logs: Array) -> Array:
     return centred @ logs / (centred @ centred)
 
 
-def _combine(weights: Array, estimates: Array) -> Interval:
+def combined(weights: Array, estimates: Array) -> Interval:
     """Σ weight · log(estimate), for independent estimates given as rows (value, low, high).
 
     The distances to the ends add in squares, each on the side to which it moves the sum. So
@@ -61,7 +61,7 @@ def fitted_slope(cells: pd.DataFrame, axis: str, columns: Sequence[str] = BATCH)
     if known.sum() < 2:
         return UNKNOWN
     weights = slope(cells[axis].to_numpy(float)[known].tolist(), np.eye(known.sum()))
-    return _combine(weights, estimates[known])
+    return combined(weights, estimates[known])
 
 
 def local_slopes(cells: pd.DataFrame, axis: str, columns: Sequence[str] = BATCH) -> pd.DataFrame:
@@ -96,7 +96,7 @@ def ratio(top: pd.Series, bottom: pd.Series, columns: Sequence[str] = TOTAL) -> 
     if top["cell"] == bottom["cell"]:
         return 1.0, 1.0, 1.0
     estimates = [cell[list(columns)] for cell in (top, bottom)]
-    value, low, high = np.exp(_combine(np.array([1, -1]), np.array(estimates)))
+    value, low, high = np.exp(combined(np.array([1, -1]), np.array(estimates)))
     return value, low, high
 
 

@@ -200,7 +200,8 @@ STATEMENTS = {
                 "n = d^(((2s*−r) ∨ r)/2)",
                 {**_TOLD, "changed": "activation", "has_signal": True},
                 _by_activation,
-            )
+            ),
+            Claim("At r = s*, n = d^(s*/2)", {**_TOLD, "two_labels": True, "hard": True}, _half_s),
         ],
         note="the paper calls this a heuristic, and argues it for odd s* only",
     ),

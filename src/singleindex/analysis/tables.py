@@ -198,6 +198,7 @@ def settings_table(
         row = as_run.get(name) or settings_row(entry.cell)
         told = min(entry.told or row["told"], row["told"], key=_MOST_TOLD.index)
         rows.append({"sweep": sweep, **row, "told": told, "label": entry.label, "cell": name})
+        rows[-1]["anchor"] = entry.anchor
     cells = pd.DataFrame(rows).merge(variants, how="left", on=["sweep", "cell"])
     return _typed(cells).astype({"eta": float, "gamma": float})
 
@@ -233,6 +234,7 @@ _LATER_COLUMNS: dict[str, Mapping[str, object]] = {
     "thresholds": (_DEFAULTS | _NAMED | {"diverged_runs": 0, "polynomial_time": True})
     | dict.fromkeys(["limit_theory", "weak_theory", "second_layer_samples", *SCALE], math.nan)
     | {"activation": "", "activation_degree": math.nan, "find_scale": math.nan}
+    | {"precision": math.nan, "anchor": False}
     | {"tuned": "", "tuning_samples": 0, "doubt": "", "note": "", "listed_sizes": 0},
     "claims": {"rule": ""} | dict.fromkeys(ALL_SIZES, math.nan),
     "slopes": _NAMED | {"series": ""} | dict.fromkeys(SLOPE_TOTAL, math.nan),

@@ -8,7 +8,6 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from singleindex.analysis.names import learner_key
 from singleindex.analysis.series import NAMING, Series, all_series, first_step_series
 from singleindex.analysis.tables import PREDICTION_COLUMNS, THEORY_COLUMNS, planned_tables
 from singleindex.errors import InputError
@@ -16,7 +15,6 @@ from singleindex.experiments import predictions
 from singleindex.experiments.cell import Cell
 from singleindex.experiments.defaults import Entry
 from singleindex.methods import oracle_kinds
-from singleindex.simulation.runs import SAMPLERS
 from singleindex.theory import first_step
 
 # The far slope is read between the last two: around d = 10⁹, and up to k = 4096.
@@ -31,12 +29,9 @@ def theory_tables(entries: Sequence[Entry]) -> dict[str, pd.DataFrame]:
     planned = planned_tables(entries)
     dense = [series for series in all_series(planned, "d") if not series.sparse]
     curves, wedges = [], []
-    every = dense + first_step_series(planned)
-    counted = {learner_key(series) for series in every if SAMPLERS[series["sampler"]].counts}
-    for series in every:
-        anchors = len(series.cells) == 2 and not SAMPLERS[series["sampler"]].counts
-        if anchors and learner_key(series) in counted:
-            continue  # it only anchors a series that has this curve
+    for series in dense + first_step_series(planned):
+        if series.cells["anchor"].all():
+            continue
         curve = _curve(series, _entry_of(series, entries))
         curves += curve.to_dict("records")
         plain = series.matches(link="wedge", oracle=oracle_kinds.DEFAULT) and not series.changed

@@ -3,11 +3,17 @@
 Each condition asks something of a whole interval, and no two verdicts' conditions can both hold.
 So a wider interval can only move a verdict to "not reached". No prediction of ours plays a part.
 
-A counted batch is a model of a batch. So a counted series counts only if it is anchored: for its
-link and learner, n* is within 1.25 times of real samples' at the two largest sizes that have both.
+A counted batch is a model of a batch. So a counted series counts only if it is anchored. Each cell
+of its learner on real samples gives a ratio, of the counted n* over the real one, and then:
+
+1. no ratio's interval lies wholly outside the band of 1.5 times either way;
+2. the ratios span 4 times in d, or 2 times in k for a series along k;
+3. the whole interval of their geometric mean lies in the band;
+4. the whole interval of their slope, which is the counted slope less the real one, is within 0.3.
 """
 
 import math
+from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
@@ -21,8 +27,17 @@ from singleindex.analysis.names import (
     problem_words,
 )
 from singleindex.analysis.series import Series, Tables
-from singleindex.analysis.slopes import BATCH, FIRST_STEP, UNKNOWN, Interval, ratio
-from singleindex.simulation.runs import COUNTED
+from singleindex.analysis.slopes import (
+    BATCH,
+    FIRST_STEP,
+    UNKNOWN,
+    Interval,
+    combined,
+    fitted_slope,
+    ratio,
+    with_bounds,
+)
+from singleindex.experiments.anchors import SMALLEST_K, SPAN
 
 AGREES, NOT_CONTRADICTED, DISAGREES = "agrees", "not contradicted", "disagrees"
 NOT_REACHED, NOT_ANCHORED = "not reached at this size", "not anchored"
@@ -32,12 +47,14 @@ VERDICTS = (AGREES, NOT_CONTRADICTED, NOT_REACHED, NOT_ANCHORED, DISAGREES)
 RATE, LOWER_BOUND, AT_MOST, AT_LEAST = "rate", "lower bound", "at most", "at least"
 
 SLOPE_TOLERANCE = 0.15
-WITHIN, DECIDING, SMALLEST_K = 1.25, 2, 8
+WITHIN, SLOPES_WITHIN = 1.5, 0.3
+
+_RATIO = ["ratio", "low", "high"]
 
 ANCHOR_COLUMNS = [
     *("problem", "learner", "d", "k", "sampler", "n_real", "n_real_low", "n_real_high"),
     *("n_counted", "n_counted_low", "n_counted_high", "ratio", "low", "high"),
-    *("decides", "holds", "cell", "counted_cell", "key"),
+    *("decides", "holds", "cell", "counted_cell", "key", "model"),
 ]
 
 
@@ -82,42 +99,84 @@ def excess(rule: str, predicted: float, measured: float) -> float:
     return {AT_MOST: over, AT_LEAST: -over, LOWER_BOUND: -over}.get(rule, abs(over))
 
 
-def _by_place(cells: pd.DataFrame) -> dict[tuple[str, int, int], pd.Series]:
-    """Sort the cells by learner, k and d. Of two at one place, the one with more runs is kept."""
-    rows = (row for _, row in cells.sort_values("runs", kind="stable").iterrows())
-    places = {(learner_key(row), row["k"] if row["prior"] else 0, row["d"]): row for row in rows}
-    return dict(sorted(places.items()))
-
-
 def anchors(tables: Tables) -> pd.DataFrame:
-    """Make `anchors.csv`: counted batches against real samples, wherever both were trained."""
-    cells = tables["thresholds"].query("search")
-    bases = pd.Series([basis(cell) for _, cell in cells.iterrows()], cells.index, object)
-    real, rows = _by_place(cells[bases == REAL]), []
-    for place, counted in _by_place(cells[bases == COUNTED]).items():
-        if (twin := real.get(place)) is not None:
-            n = list(FIRST_STEP if counted["prior"] else BATCH)
-            named = (
-                problem_words(twin),
-                learner_label(twin, simulation=False),
-                *twin[["d", "k", "sampler"]],
-            )
-            numbers = (*twin[n], *counted[n], *ratio(counted, twin, n))
-            rows.append((*named, *numbers, False, False, twin["cell"], counted["cell"], place[0]))
-    table = pd.DataFrame(rows, columns=ANCHOR_COLUMNS)
-    allowed = table[table["k"].astype("Int64").fillna(SMALLEST_K) >= SMALLEST_K]
-    return table.assign(
-        decides=table.index.isin(allowed.groupby("key").tail(DECIDING).index),
-        holds=np.abs(np.log(table["ratio"].astype(float))) <= math.log(WITHIN),
-    )
+    """Make `anchors.csv`: each cell on real samples beside the modelled n* of its learner there.
+
+    A sparse cell is compared after its first step, and only where counted batches are a model.
+    """
+    cells = tables["thresholds"].query("search").drop_duplicates("cell")
+    sparse = cells["prior"] != ""
+    first = zip(BATCH, FIRST_STEP, strict=True)
+    once = ~sparse | cells["steps"].eq(1)
+    cells = cells.assign(**{name: cells[name].where(once, cells[own]) for name, own in first})
+    k, d = (cells[name].astype(float) for name in ("k", "d"))
+    cells = cells[~sparse | k.between(SMALLEST_K, d**0.5)].sort_values(["k", "d", "runs"])
+    learners, rows = defaultdict[str, list[pd.Series]](list), []
+    for _, cell in with_bounds(cells).dropna(subset="n_star").iterrows():
+        learners[learner_key(cell)].append(cell)
+    for key, own in sorted(learners.items()):
+        for model in sorted({basis(cell) for cell in own} - {REAL}):
+            modelled = [cell for cell in own if basis(cell) == model]
+            for real in (cell for cell in own if basis(cell) == REAL):
+                if (twin := _twin(real, modelled)) is not None:
+                    rows.append((*_compared(real, twin), real["cell"], twin["cell"], key, model))
+    return pd.DataFrame(rows, columns=ANCHOR_COLUMNS)
+
+
+def _twin(real: pd.Series, modelled: list[pd.Series]) -> pd.Series | None:
+    """The modelled cell of its size and its L, or else one interpolated between the nearest d."""
+    same = [cell for cell in modelled if not real["prior"] or cell["k"] == real["k"]]
+    same = [cell for cell in same if pd.isna(cell["replicas"]) == pd.isna(real["replicas"])]
+    if twins := [cell for cell in same if cell["d"] == real["d"]]:
+        return min(twins, key=lambda cell: cell["n_high"] / (cell["n_low"] or math.nan))
+    known = [cell for cell in same if cell["status"] == "ok"]
+    if not (known and known[0]["d"] < real["d"] < known[-1]["d"]):
+        return None
+    logs = np.log(np.array([cell[["d", *BATCH]] for cell in known], float)).T
+    between = [math.exp(np.interp(math.log(real["d"]), logs[0], own)) for own in logs[1:]]
+    return pd.Series([*between, "", "ok"], [*BATCH, "cell", "status"])
+
+
+def _compared(real: pd.Series, twin: pd.Series) -> tuple[object, ...]:
+    """A cell that has only a bound gives no ratio, but the bound can still miss the band."""
+    with np.errstate(invalid="ignore"):
+        value, low, high = ratio(twin, real, BATCH)
+    decides = 0 < low <= high < math.inf
+    holds = not (low > WITHIN or high < 1 / WITHIN)
+    named = problem_words(real), learner_label(real, simulation=False), *real[["d", "k", "sampler"]]
+    return *named, *real[list(BATCH)], *twin[list(BATCH)], value, low, high, decides, holds
+
+
+def _anchors_of(series: Series, table: pd.DataFrame) -> pd.DataFrame:
+    own = table[(table["key"] == learner_key(series)) & (table["model"] == basis(series))]
+    return own[own["k"] == series["k"]] if series.sparse and series.axis != "k" else own
+
+
+def pooled_ratio(series: Series, table: pd.DataFrame) -> Interval:
+    """The geometric mean of the series' ratios. Each has the same weight, however precise it is."""
+    own = _anchors_of(series, table)
+    ratios = own.loc[own["decides"].astype(bool), _RATIO]
+    if ratios.empty:
+        return UNKNOWN
+    value, low, high = np.exp(combined(np.full(len(ratios), 1 / len(ratios)), ratios.to_numpy()))
+    return value, low, high
 
 
 def objection(series: Series, table: pd.DataFrame) -> str:
     """Say why the table of anchors keeps a series from counting, or nothing if it counts."""
     if basis(series) == REAL:
         return ""
-    own = table[table["decides"] & (table["key"] == learner_key(series))]
-    if len(own) < DECIDING or basis(series) != COUNTED:
-        return f"it needs real samples at {DECIDING} sizes"
-    ratios = " and ".join(f"{value:.2f}" for value in own["ratio"]).replace("nan", "unknown")
-    return "" if own["holds"].all() else f"counted n* over real n* is {ratios}"
+    own, axis = _anchors_of(series, table), "k" if series.axis == "k" else "d"
+    for _, miss in own[~own["holds"].astype(bool)].iterrows():
+        size = f"over {miss['low']:.2g}" if miss["low"] > 1 else f"under {miss['high']:.2g}"
+        return f"modelled n* over real n* is {size} at {axis} = {miss[axis]:,}"
+    own = own[own["decides"].astype(bool)]
+    if own.empty or own[axis].max() < SPAN[axis] * own[axis].min():
+        return f"real samples must give n* at sizes {SPAN[axis]} times apart in {axis}"
+    value, low, high = pooled_ratio(series, table)
+    if not 1 / WITHIN <= low <= high <= WITHIN:
+        return f"modelled n* over real n* is {value:.2f} ({low:.2f} to {high:.2f})"
+    value, low, high = fitted_slope(own, axis, _RATIO)
+    if not -SLOPES_WITHIN <= low <= high <= SLOPES_WITHIN:
+        return f"the modelled slope less the real one is {value:.2f} ({low:.2f} to {high:.2f})"
+    return ""

@@ -13,12 +13,13 @@ not depend on which runs were known beforehand, which is how step 2 can be sprea
 import math
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from singleindex.errors import TooLarge
-from singleindex.experiments.cell import Cell
+from singleindex.experiments.cell import Cell, Measurement
 from singleindex.experiments.threshold import (
     BRACKETING_RUNS,
     Crossing,
@@ -31,6 +32,7 @@ from singleindex.experiments.threshold import (
     success_curve,
     threshold_of,
 )
+from singleindex.methods.learner import EXPLICIT
 from singleindex.model.scores import KEPT_STEPS, Run, Runs
 
 START_SECONDS = 0.15
@@ -42,6 +44,7 @@ _LARGEST_RISE = 2.0  # of logit(success), between the two sizes of step 2
 _SHARED_FATE = 0.5  # past this dispersion a run is worth few trials, and a third size is added
 _NEAR = 1.25  # steps of the grid: a size this near to the crossing is central
 _WIDEST_GAP = 1.75  # between the sizes that an interval spans
+_MOST_RUNS = 16  # times `runs`, to reach a `precision`
 _FIRST_STEP_REACH = 16  # the first step is followed this far past the last step's n*
 
 
@@ -146,7 +149,20 @@ class Search:
         # Sizes added for one step can reopen the other's curve.
         while self.wanted.search and self.runs and any(self._refine(step) for step in self._steps):
             pass
+        if self._needs_more_runs():
+            self.wanted, self._bracket = replace(self.wanted, runs=2 * self.wanted.runs), []
+            return self.finish()
         return self.runs
+
+    def _needs_more_runs(self) -> bool:
+        """Only the width of the interval decides, and never where it lies."""
+        runs, precision = self.wanted.runs, self.wanted.precision
+        if not (
+            precision and self.wanted.search and runs < _MOST_RUNS * self._cell.measurement.runs
+        ):
+            return False
+        found = threshold_of(self._cell, success_curve(self._cell, self.runs))
+        return found.status == "ok" and not found.high <= (1 + precision) ** 2 * found.low
 
     def measure(self, n: int, numbers: range) -> None:
         """Add these runs at batch size n."""
@@ -156,7 +172,14 @@ class Search:
             if key not in self.runs:
                 self.runs[key] = self._known.get(key) or next(trained)
                 self._keep({key: self.runs[key]})
+                if EXPLICIT in self.runs[key].asked and self._leaps:
+                    self._take_real_samples()
         next(trained, None)  # lets the trainer finish
+
+    def _take_real_samples(self) -> None:
+        """A method on counted batches has asked for samples, whose number does matter."""
+        budget = min(self.wanted.budget, Measurement.budget)
+        self.wanted, self._leaps = replace(self.wanted, budget=budget), False
 
     def _probe(self) -> None:
         """One run shows what a run draws, at a size where even n² samples would be cheap."""
@@ -302,7 +325,7 @@ def cost(cell: Cell) -> Cost:
     sizes = _SIZES_TRIED * measurement.search + len(measurement.n)
     nanoseconds = samples * work.per_sample + sizes * batches * work.per_step
     nanoseconds += measurement.scoring.fits_layer * sizes * measurement.runs * 1.5e8
-    nanoseconds *= 1 + len(cell.rivals) / 4
+    nanoseconds *= (1 + len(cell.rivals) / 4) * (2 if measurement.precision else 1)
 
     rows = (sizes + 6) * measurement.runs * (min(learner.steps, KEPT_STEPS) + 1) * learner.neurons
     base = 350 if task.law.random and not task.law.branches else 170  # its spectrum is sampled

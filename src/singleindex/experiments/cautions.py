@@ -23,14 +23,16 @@ def check_limits(cell: Cell) -> None:
     d, k, learner, runs = cell.task.d, cell.task.k, cell.learner, cell.measurement.runs
     weights, batches = learner.neurons * d, cell.passes * runs
     kept, whole = min(learner.steps, KEPT_STEPS) + 1, learner.sampler_kind.whole
-    holds = not learner.sampler_kind.counts  # neurons and replicas, not just their alignments
+    holds = not (learner.sampler_kind.counts and cell.predictable)  # neurons, not just alignments
     held = max(cell.measurement.n, default=0) * d * learner.reuses_batch
     for what, size, limit in [
         ("d", d, MAX_SPARSE_DIMENSION if k and holds else MAX_DIMENSION),
         ("neurons × d", 0 if k else weights * holds, MAX_WEIGHTS),
         (
             f"replicas ({learner.replicas}) × neurons{' × d' * whole}",
-            (learner.replicas or 0) * (weights if whole else learner.neurons) * holds,
+            (learner.replicas or 0)
+            * (weights if whole else learner.neurons)
+            * (not learner.sampler_kind.counts),
             MAX_REPLICA_WEIGHTS,
         ),
         ("runs × (steps + 1) × neurons", runs * kept * learner.neurons, MAX_ROWS),
@@ -89,8 +91,8 @@ def check_sampler(cell: Cell) -> None:
         learner = replace(learner, output_scale=1.0)
     if reason := sampler.refusal(cell.task, learner, cell.measurement.scoring):
         raise InputError(f"the {learner.sampler} sampler {reason}")
-    if sampler.counts and not cell.predictable:
-        raise InputError(f"the counted sampler runs the network alone, not {learner.method}")
+    if sampler.counts and cell.task.k and not cell.predictable:
+        raise InputError("the counted sampler takes a sparse signal only for the network")
     if sampler.whole or not (sampler.from_theory or learner.replicas):
         return
     try:

@@ -76,6 +76,13 @@ class Measurement:
         limit=10_000,
         varies=False,
     )
+    precision: float | None = setting(
+        number,
+        "Double the runs, up to 16 times as many, until n* is known within this share of itself.",
+        usual="none",
+        limit=1,
+        varies=False,
+    )
     budget: int = setting(
         whole,
         "Samples that a cell's search may use. The section on budgets has the other defaults.",

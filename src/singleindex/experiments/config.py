@@ -15,11 +15,13 @@ from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 from ruamel.yaml.reader import ReaderError
 
 from singleindex.errors import InputError
+from singleindex.experiments.anchors import with_anchors
 from singleindex.experiments.defaults import Entry
 from singleindex.experiments.sweeps import KEYS, checked_keys, entries_of, read_seed
 from singleindex.schema import readers
 
-_KEYS = ["seed", "job_minutes", "max_cell_seconds", "depends_on", "sweeps"]
+_KEYS = ["seed", "job_minutes", "max_cell_seconds", "anchor_seconds", "depends_on", "sweeps"]
+_ANCHOR_SECONDS = 6
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,10 @@ def read_config(paths: Sequence[Path], overrides: Mapping[str, Any] | None = Non
     cap = readers.optional("max_cell_seconds", readers.number, document.get("max_cell_seconds"))
     files = readers.optional("depends_on", partial(_files, folder), document.get("depends_on"))
     entries = entries_of(_by_name(document.get("sweeps")), seed, folder)
+    work = readers.optional(
+        "anchor_seconds", partial(readers.number, inclusive=True), document.get("anchor_seconds")
+    )
+    entries = entries if work == 0 else with_anchors(entries, work or _ANCHOR_SECONDS)
     return Config(entries, seed, minutes, cap, document, files or ())
 
 

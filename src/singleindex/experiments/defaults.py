@@ -230,6 +230,10 @@ class Entry:
     changed: frozenset[str]
     label: str = ""
     told: str = ""
+    anchor: bool = False
+    """Whether `anchors.py` added it."""
+    rivals: tuple[Mapping[str, Any], ...] = ()
+    """If it is tuned, each rival's settings as they were given."""
 
     def at(self, **values: Any) -> Cell:
         """The cell that the sweep would have at another d or k."""
@@ -245,6 +249,7 @@ class Entry:
             "changed": sorted(self.changed),
             "label": self.label,
             "told": self.told,
+            "anchor": self.anchor,
             "rivals": [rival.settings for rival in self.cell.rivals],
             "tuned": self.cell.tuned,
         }
@@ -257,4 +262,5 @@ class Entry:
         )
         cell = replace(cell, rivals=tuple(rivals), tuned=tuple(item["tuned"]))
         changed = frozenset(item["changed"])
-        return cls(item["sweep"], cell, item["given"], changed, item["label"], item["told"])
+        named = item["label"], item["told"], item["anchor"]
+        return cls(item["sweep"], cell, item["given"], changed, *named)

@@ -44,7 +44,7 @@ class Outcome:
     note: str = ""
     """The tuned values that lost by raising an error, each with its error."""
     scales: Curve = field(default_factory=dict)
-    """With `find_scale`: each run's score at each output scale tried, by `LARGEST_SCALE` over it."""
+    """With `find_scale`: the runs' scores at each output scale a, keyed by LARGEST_SCALE/a."""
 
 
 def to_table(outcome: Outcome) -> pa.Table:

@@ -123,7 +123,7 @@ def _scales_tried(cell: Cell, runs: Runs) -> Curve:
         return {}
     n, searched = (
         math.ceil(wanted.find_scale * n_star),
-        replace(cell, measurement=replace(wanted, n=())),
+        replace(cell, measurement=replace(wanted, n=(), precision=None)),
     )
 
     def train(size: int, numbers: Sequence[int]) -> Iterator[Run]:

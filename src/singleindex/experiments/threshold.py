@@ -132,7 +132,7 @@ def estimate(
     If not, the status is `out_of_budget` and `low` is a lower bound on n*, or it is `trivial`:
     one sample a step is enough.
     """
-    full = [n for n, shares in curve.items() if len(shares) == runs]
+    full = [n for n, shares in curve.items() if len(shares) >= runs]
     if 1 in full and curve[1].mean() >= target:
         return Threshold("trivial", high=1)
     if len(full) >= 2 and 0 < len(sizes_below(curve, target)) < len(curve):

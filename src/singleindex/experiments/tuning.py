@@ -71,7 +71,8 @@ def _tuned(group: list[Entry], keys: list[str]) -> Entry:
     cells = tuple(dict.fromkeys(replace(entry.cell, measurement=measurement) for entry in group))
     given = {key: value for key, value in first.given.items() if key not in keys} | {"tune": text}
     changed = first.changed - set(keys) | {"tune"}
-    return Entry(first.sweep, replace(cells[0], rivals=cells, tuned=tuple(grid)), given, changed)
+    cell = replace(cells[0], rivals=cells, tuned=tuple(grid))
+    return Entry(first.sweep, cell, given, changed, rivals=tuple(entry.given for entry in group))
 
 
 def _shown(values: list[Any]) -> list[str]:

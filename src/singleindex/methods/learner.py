@@ -1,6 +1,7 @@
 """The settings of a method, and the oracle and the sampler that they name."""
 
 import math
+import re
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
@@ -83,7 +84,10 @@ class Sampler:
 def _activation_name(typed: str) -> str:
     """The bare name of a function, such as `relu`, stands for `relu(x)`."""
     bare = typed.strip().isidentifier() and typed.strip() != "x"
-    return Expression(f"{typed.strip()}(x)" if bare else typed, ["x"]).text
+    formula = Expression(f"{typed.strip()}(x)" if bare else typed, ["x"]).text
+    if not re.search(r"\bx\b", formula):
+        raise InputError(f"{typed} is constant, as it has no x")
+    return formula
 
 
 def _oracle_name(typed: str) -> str:
@@ -184,8 +188,8 @@ class Learner:
     flip_sign: bool = setting(flag, "Use −ψ.", default=False)
     activation: str | None = setting(
         _activation_name,
-        "σ, as a formula in x such as `relu(x)`, or `file.py:function`. Its derivative replaces h_p "
-        "in an oracle T(y)·h_p(x).",
+        "σ, as a formula in x such as `relu(x)`, or `file.py:function`. Its derivative replaces "
+        "h_p in an oracle T(y)·h_p(x).",
         usual="h_(p+1)",
         takes_function=True,
     )

@@ -61,11 +61,16 @@ class OwnMethod(GradientMethod):
         return self.function(problem, **options)
 
     def workload(self, task: Task, learner: Learner, runs: int) -> tuple[float, Workload]:
-        """It is taken to cost as the network does, with room for a batch and d × d matrices."""
+        """It is taken to cost as the network does, or, with no steps, as a spectral method does."""
         (batch, (per_sample, per_step, memory)), d = super().workload(task, learner, runs), task.d
+        if learner.sampler_kind.counts:
+            held = learner.neurons * d
+            return batch, Workload(0, per_step + 40 * held, 80 * held)
         batch *= 1 if self.takes_steps and not learner.reuses_batch else learner.steps
-        held = min(24 * batch * d + 24 * d**2, 4e9)
-        return batch, Workload(max(per_sample, 10 * d), per_step, memory + held)
+        if learner.sampler_kind.whole and not self.takes_steps:
+            per_sample, per_step = per_sample + 0.03 * d**2, per_step + 0.2 * d**3
+        held = int(min(24 * batch * d + 24 * d**2, 4e9))
+        return batch, Workload(per_sample, per_step, memory + held)
 
     def columns(self, learner: Learner, asked: frozenset[str] | None = None) -> dict[str, Any]:
         """`told` is the most that its runs asked for. A user's oracle may know anything."""

@@ -29,6 +29,7 @@ def _cosines(dimension: int, gamma: float) -> tuple[Array, Array]:
     return (gamma + t) / np.sqrt(1 + gamma**2 + 2 * gamma * t), vectors[0] ** 2
 
 
+@lru_cache(maxsize=4096)
 def replica_moment(dimension: int, gamma: float | None, along: int, across: int = 0) -> float:
     """E[a^along · b^across], for even `across`. With no γ there is no perturbation: a = 1."""
     if gamma is None:

@@ -101,9 +101,8 @@ def own_loss(name: str, function: Loss, targets: Array) -> Loss:
 
 def _expanded(value: Function, slope: Function, mean_square_slope: float) -> Activation:
     """σ′ and σσ′ = (σ²/2)′ have their coefficients from h_j′ = √j·h_{j−1}."""
-    series, of_square = (
-        expand(lambda _, x, p=power: value(x) ** p / p, np.ones(1))[0][:, 0] for power in (1, 2)
-    )
+    series = expand(lambda _, x: value(x), np.ones(1))[0][:, 0]
+    of_square = expand(lambda _, x: value(x) ** 2 / 2, np.ones(1))[0][:, 0]
     slopes, products = np.sqrt(np.arange(1, MAX_DEGREE + 1)) * [series[1:], of_square[1:]]
     remainder = mean_square_slope / (slopes @ slopes or 1e-300) - 1
     return Activation(value, slope, series, slopes, products, remainder * (remainder > 1e-6))

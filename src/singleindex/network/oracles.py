@@ -14,10 +14,13 @@ import numpy as np
 from singleindex.model.arrays import Array
 from singleindex.model.bins import places
 from singleindex.model.hermite import MAX_DEGREE, expand, hermite, normal_rule
-from singleindex.model.smoothing import smoothed_square
+from singleindex.model.smoothing import SmoothedHermite, smoothed_square
 from singleindex.model.spectrum import Spectrum
 from singleindex.network.activations import Activation, Loss, SecondLayer
 from singleindex.network.assumption import Diagnosis, diagnose
+
+Smoothed = Callable[[Array, Array, Array], Array]
+"""From y, x and the excess ‖z‖² − d to the mean of ψ over infinitely many replicas."""
 
 FEATURES = 4
 
@@ -49,6 +52,10 @@ class HermiteOracle:
     def degrees(self, dimension: int, gamma: float | None) -> list[int]:
         return [self.degree]
 
+    def smoothed(self, dimension: int, gamma: float) -> Smoothed:
+        mean = SmoothedHermite(self.degree, dimension, gamma)
+        return lambda y, x, excess: mean(x, excess, scale=self.transform(y))
+
     def __call__(self, y: Array, x: Array) -> Array:
         return self.transform(y).astype(x.dtype, copy=False) * hermite(self.degree, x)
 
@@ -70,11 +77,13 @@ class GeneralOracle:
     """The mean square of the higher degrees, over that of the lower ones. A polynomial has none."""
     layer: SecondLayer | None = None
     """With a second layer, a call adds the error term to ψ. The coefficients are of ψ alone."""
+    series: Array | None = None
+    """If ψ is a function of y times one of x, the coefficients of the second."""
 
     def __call__(self, y: Array, x: Array) -> Array:
         psi = self.psi(y.astype(x.dtype), x)
         psi = psi + self.layer.error(y, x) if self.layer else psi
-        return np.broadcast_to(np.asarray(psi, x.dtype), x.shape)
+        return np.broadcast_arrays(np.asarray(psi, x.dtype), x)[0]
 
     def times(self, factor: float) -> "GeneralOracle":
         return replace(
@@ -122,6 +131,23 @@ class GeneralOracle:
             if squares[last + 1 :].sum() <= _LEFT_OUT**2 * squares[first : last + 1].sum():
                 break
         return np.flatnonzero(squares[: last + 1]).tolist() or [self.content.lowest_degree]
+
+    def smoothed(self, dimension: int, gamma: float) -> Smoothed:
+        """The sum of its smoothed terms, and of the smoothed error term."""
+        degrees = self.degrees(dimension, gamma)
+        terms: list[tuple[int, Callable[[Array, Array], Array]]]
+        if self.series is None:
+            terms = [(j, SmoothedHermite(j, dimension, gamma)) for j in degrees]
+        else:  # all terms have one function of y, so their polynomials add up
+            kept = np.isin(range(MAX_DEGREE), degrees) * self.series / self.series[degrees[0]]
+            terms = [(degrees[0], SmoothedHermite.of_series(kept, dimension, gamma))]
+        error = self.layer and self.layer.smoothed_error(dimension, gamma)
+
+        def respond(y: Array, x: Array, excess: Array) -> Array:
+            each = (self.coefficient(j, y).astype(x.dtype) * mean(x, excess) for j, mean in terms)
+            return sum(each, start=error(x, excess) if error else 0 * x)
+
+        return respond
 
 
 Oracle = HermiteOracle | GeneralOracle
@@ -180,6 +206,7 @@ def of_network(
         spectrum,
         activation.slope_remainder,
         SecondLayer(activation, scale, target, loss) if scale else None,
+        activation.slope_series,
     )
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from singleindex.model.arrays import Array, normalize
 from singleindex.model.draws import normals
-from singleindex.model.smoothing import SmoothedHermite, replica_moment
+from singleindex.model.smoothing import replica_moment
 from singleindex.network.oracles import Oracle
 
 Response = Callable[[Array, Array], Array]
@@ -52,17 +52,8 @@ class ClosedForm:
     def __init__(self, oracle: Oracle, dimension: int, gamma: float) -> None:
         self.oracle = oracle
         self.shrinkage = replica_moment(dimension, gamma, 1)
-        degrees = oracle.degrees(dimension, gamma)
-        self._error = oracle.layer and oracle.layer.smoothed_error(dimension, gamma)
-        self.uses_norm = max(degrees) >= 2 or bool(self._error)
-        self._means = [SmoothedHermite(j, dimension, gamma) for j in degrees]
-
-    def respond(self, y: Array, x: Array, excess: Array) -> Array:
-        """Ψ from x = ⟨θ, z⟩ and the excess ‖z‖² − d, which is all that it needs of z."""
-        first, *rest = (
-            mean(x, excess, scale=self.oracle.coefficient(mean.degree, y)) for mean in self._means
-        )
-        return sum([*rest, self._error(x, excess)] if self._error else rest, start=first)
+        self.uses_norm = max(oracle.degrees(dimension, gamma)) >= 2 or bool(oracle.layer)
+        self.respond = oracle.smoothed(dimension, gamma)
 
     def around(self, theta: Array, rng: np.random.Generator) -> tuple[Response, Array]:
         weights = theta.astype(np.float32)

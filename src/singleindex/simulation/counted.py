@@ -29,14 +29,14 @@ from singleindex.methods.learner import (
     typical_oracle,
 )
 from singleindex.model.arrays import Array, normalize
-from singleindex.model.draws import best_empty_score, largest_squares
+from singleindex.model.draws import best_empty_score, largest_squares, normals
 from singleindex.model.scores import KEPT_STEPS, LOSS, Run, Score
 from singleindex.model.smoothing import SmoothedHermite, replica_moment
 from singleindex.model.task import Task, on_support
-from singleindex.network.algorithm1 import update
+from singleindex.network.algorithm1 import Gradient, update
 from singleindex.network.algorithm2 import SparseClosedForm
 from singleindex.network.oracles import HermiteOracle, Oracle
-from singleindex.simulation.batches import Teacher, checked, transforms_in
+from singleindex.simulation.batches import Batches, InSpan, Teacher, checked, transforms_in
 from singleindex.simulation.kinds import Kinds, even_kinds, gauss_kinds
 from singleindex.simulation.record import held_out_loss
 from singleindex.simulation.replicas import replica_coordinates
@@ -48,7 +48,7 @@ _TERMS_FADE = (0.6, 0.8)  # alignments past which ten terms give a worse mean th
 _DRAWN_REPLICAS = 1024  # the luck of more than these is nearly Gaussian
 
 
-class Counted(Sampler):
+class Counted(InSpan):
     real, counts = False, True
     largest_batch, most_samples = 10**18, 10**27
     takes = (*Sampler.takes, "k", "prior", *NETWORK_SETTINGS)
@@ -92,8 +92,26 @@ class Counted(Sampler):
         numbers = (task.k or learner.neurons) * (self._kinds(task, learner) + (task.k or 0))
         return Workload(0, 2e5 + 100 * numbers, 0)
 
+    def gradient(self, batches: Batches) -> Gradient:
+        """ḡ in R^d for any optimiser, at O(d) a neuron. Each neuron has a batch of its own."""
+        if batches.learner.output_scale and batches.neurons > 1:
+            raise InputError("the counted sampler takes a second layer only with one neuron")
+        counted, teacher = _batches(batches.task, batches.learner, batches.oracle), batches.teacher
+
+        def gradient(theta: Array) -> Array:
+            m = (theta @ teacher.signal).clip(-1, 1)
+            u = normalize(theta - np.outer(m, teacher.signal))
+            star, along_u, other = counted.draw(m, batches.size, teacher.rng)
+            total = normals(theta.shape, teacher.rng) * np.sqrt(other / batches.size)[:, None]
+            u *= (along_u - np.vecdot(total, u))[:, None]
+            total += np.outer(star - total @ teacher.signal, teacher.signal)
+            return total + u
+
+        return gradient
+
     def _kinds(self, task: Task, learner: Learner) -> int:
-        return len(_batches(task, learner, typical_oracle(learner, task.spectrum)).kinds.node)
+        oracle = typical_oracle(learner, task.spectrum).alone
+        return len(gauss_kinds(oracle, task.spectrum, task.d, learner.gamma).node)
 
 
 class Sums(NamedTuple):
@@ -128,6 +146,7 @@ class CountedBatches:
         bias = kinds.labels.coefficient(oracle.coefficient(1, label), 1)
         self.bias = shrinkage * bias[:, kinds.node]
 
+        self._error = _ReplicaError(task, learner, oracle) if learner.replicas else None
         self._even = even = (
             even_kinds(typical, spectrum, d) if oracle.remainder and not gamma else None
         )
@@ -146,6 +165,10 @@ class CountedBatches:
 
     def draw(self, m: Array, n: int, rng: np.random.Generator) -> Sums:
         """At the alignments m (M,), each on a batch of its own."""
+        sums = self._endless_replicas(m, n, rng)
+        return self._error(sums, m, n, rng) if self._error else sums
+
+    def _endless_replicas(self, m: Array, n: int, rng: np.random.Generator) -> Sums:
         kinds = self._even or self.kinds
         share, x = kinds.shares(n, len(m), rng), _along(kinds, m)
         if not self._even:
@@ -202,11 +225,9 @@ def _dense_steps(
     d, count = task.d, learner.neurons
     start = rng.standard_normal(count)
     path = [start / np.sqrt(start**2 + rng.chisquare(d - 1, count))]
-    error = _ReplicaError(task, learner, batches.oracle) if learner.replicas else None
     for _ in range(learner.steps):
         m = path[-1]
-        sums = batches.draw(m, n, rng)
-        star, u, other = error(sums, m, n, rng) if error else sums
+        star, u, other = batches.draw(m, n, rng)
         gradient = np.column_stack([star, u, np.sqrt(other / n * rng.chisquare(d - 2, count))])
         theta = np.column_stack([m, np.sqrt(1 - m * m), 0 * m])
         path.append(update(theta, gradient, learner.eta)[:, 0].clip(-1, 1))

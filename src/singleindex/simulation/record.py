@@ -191,7 +191,7 @@ class Record:
         sparse, names = self._support is not None, dict.fromkeys(n for own in numbers for n in own)
         return Run(
             np.array(alignments, dtype=np.float32),
-            np.array([*counts[:-1], samples]),
+            np.array([*counts[:-1], samples], dtype=float),
             np.array(supports, dtype=np.float32) if sparse else None,
             float(np.float32(1 / np.max(self._signal**2))) if sparse else None,
             np.array(steps) if self._stride > 1 else None,
@@ -215,7 +215,7 @@ def held_out_loss(layer: SecondLayer, teacher: Teacher) -> Callable[[Array], flo
     y, others = teacher.link(star, rng), cache(partial(normals, rng=rng))
 
     def loss(theta: Array) -> float:
-        triangle = np.linalg.qr(np.vstack([teacher.signal, theta]).T, mode="r")
+        triangle = np.linalg.qr(np.vstack([teacher.signal, theta]).T).R
         triangle = (triangle.T * np.copysign(1, np.diagonal(triangle)))[1:]
         across = others((min(len(theta), d - 1), _HELD_OUT))
         return layer.mean_loss(y, triangle[:, :1] * star + triangle[:, 1:] @ across)

@@ -76,7 +76,7 @@ def simulate(
     with _ONE_THREAD:
         if isinstance(method, Alternatives) and not sampler.whole:
             yield from _by_shortcut(method, task, learner, batch_size, streams)
-        elif sampler.counts:
+        elif sampler.counts and isinstance(method, Predictable):
             for rng, _ in streams:
                 with (busy := Stopwatch()):
                     run = counted_run(task, learner, batch_size, rng)
@@ -120,6 +120,10 @@ def run_once(
     except Diverged as error:
         fault = str(error)
         keep(np.full(theta.shape, np.nan))
+    if simulator.mixed:  # it took modelled gradients before it asked for samples
+        real = replace(learner, sampler=EXPLICIT, sampler_kind=SAMPLERS[EXPLICIT])
+        run = run_once(method, task, real, score, batch_size, streams, tick)
+        return replace(run, asked=run.asked | {EXPLICIT})
     if record.count == 1:  # it never drew a sample before its one estimate
         keep(theta)
     record.note(simulator.logged)

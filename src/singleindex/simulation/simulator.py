@@ -36,7 +36,7 @@ class Simulator:
         self.logged: dict[str, float] = {}  # since the last estimate
         self.handed_out = self._row = 0
         self.asked: set[str] = set()
-        self.drawing = Stopwatch()
+        self.drawing, self.mixed = Stopwatch(), False
         self._loss: Callable[[Array], float] | None = None
         self._gradients: dict[tuple[int, str], Gradient] = {}  # by the neurons and the algorithm
         self._oracles: dict[int, Oracle] = {}  # one a run, unless each neuron draws its own
@@ -75,6 +75,9 @@ class Simulator:
         if not isinstance(count, numbers.Real) or count < 0 or count % 1 != 0:
             raise InputError(f"problem.sample takes a whole number of samples, but got {count!r}")
         self._check_size(count, f"problem.sample({count})", "draw the batch in pieces")
+        if self._learner.sampler_kind.counts:  # from here on, its gradients are real too
+            self.mixed |= GRADIENT in self.asked and EXPLICIT not in self.asked
+            self.asked.add(EXPLICIT)
         return (self._next_rows if self._learner.reuses_batch else self._draw)(int(count))
 
     def _next_rows(self, count: int) -> tuple[Array, Array]:
@@ -141,11 +144,11 @@ class Simulator:
             self.batches(neurons),
             weakref.proxy(self),
         )
-        crowded = self._task.d <= neurons + self._task.directions
+        crowded = self._task.d <= neurons + self._task.directions and not sampler.counts
         if crowded and not sampler.real:
             name = self._learner.sampler
             raise InputError(f"the {name} sampler needs d > neurons + 1, but got {neurons} neurons")
-        if crowded or not isinstance(sampler, InSpan):
+        if crowded or EXPLICIT in self.asked or not isinstance(sampler, InSpan):
             self.asked |= set() if sampler.whole else {EXPLICIT}
             learner, rng = self._learner, self.teacher.rng
             replicas = algorithm.perturbation(batches.oracle, learner.gamma, learner.replicas)
