@@ -36,6 +36,7 @@ OF_STUDIES = {"tradeoff": "map", "beyond": "beyond"}
 BATCH = ["n_star", "n_low", "n_high"]
 FIRST = ["n_first", "n_first_low", "n_first_high"]
 TOTAL = ["total_samples", "total_low", "total_high"]
+SCALE = ["scale_star", "scale_low", "scale_high"]
 
 HOSTILE = r"_$\nosuchsymbol{$ & 100%"  # fails as mathtext, and legends drop a leading _
 LONG_LINK = "x**2 + " + " + ".join(f"0.{i}234567*cos({i}*x/9)" for i in range(1, 9))
@@ -57,6 +58,9 @@ sweeps:
   - {{name: beyond, link: poster, oracle: alignment_loss, d: [30, 70], perturb: [true, false]}}
   - {{name: counted, s: 3, d: [20, 900], replicas: [null, d], sampler: counted}}
   - {{name: counted sparse, s: 3, k: [2, 9], d: 99*k, sampler: counted}}
+  - {{name: low, s: 3, d: [20, 900], activation: [x+He3(x), He2(x)+He3(x)], sampler: counted}}
+  - {{name: tanh, s: 3, d: [20, 900], activation: tanh(x), perturb: [true, false]}}
+  - {{name: layer, s: [2, 3], d: [20, 900], find_scale: 4, neurons: [1, 16]}}
   - {{name: two, link: x1*x2, d: [20, 40], label: '{HOSTILE}'}}
   - {{name: across, s: 1, d: 21, k: [2, 8, 16]}}
   - {{name: map, s: 3, d: [20, 40], method: [network, own.py:method], sampler: explicit,
@@ -78,13 +82,15 @@ def invented(entries, statuses=("ok",) * 5 + ("out_of_budget", "ok", "failed", "
     status = np.array(statuses)[place % len(statuses)]
     size = cells["d"].astype(float) * 1.013**place
     cells["status"] = status
-    for columns, scale in [(BATCH, 1), (TOTAL, 11), (FIRST, 1.7)]:
+    for columns, scale in [(BATCH, 1), (TOTAL, 11), (FIRST, 1.7), (SCALE, 1e-3)]:
         kept = [["ok"], ["ok", "out_of_budget"], ["ok", "trivial"]]
         for column, factor, known in zip(columns, (1, 0.8, 1.3), kept, strict=True):
             cells[column] = (scale * factor * size).where(np.isin(status, known))
     predicted = cells["method"].eq("network") & cells["replicas"].isna()
     sparse = cells["prior"] != ""
     cells.loc[~(sparse & predicted), FIRST] = np.nan
+    cells.loc[cells["find_scale"].isna(), SCALE] = np.nan
+    cells["doubt"] = ""
     cells["n_theory"] = (size * 0.9 * 1.007**place).where(predicted & ~sparse)
     cells["n_first_theory"] = (size * 1.5 * 1.007**place).where(predicted & sparse)
     cells["weak_theory"] = cells["limit_theory"] = (1.5 * cells["d"].astype(float)).where(~sparse)
@@ -262,11 +268,14 @@ def test_no_text_overlaps_or_leaves_the_canvas(drawn, source, name):
         ("oracles", TOTAL),
         ("paper_beyond", BATCH),
         ("tradeoff", TOTAL),
+        ("activations", BATCH),
+        ("second_layer", SCALE),
     ],
 )
 def test_points_and_bounds_are_the_tables(drawn, source, name, columns):
     shown = drawn(source, name)
-    upper = [a for a in shown.figure.axes if a.get_ylabel() in ("batch size n*", "total samples")]
+    labels = ("batch size n*", "total samples", "largest output scale a")
+    upper = [axes for axes in shown.figure.axes if axes.get_ylabel() in labels]
     assert marked(*upper) == as_set(shown.cells[["d", *columns]]) != set()
 
 
@@ -285,7 +294,9 @@ def test_real_samples_are_filled_and_counted_points_open(drawn, name):
 
 def test_the_sparse_rates_are_those_of_the_first_step(drawn):
     shown = drawn("awkward", "sparse_rates")
-    assert marked(shown.figure.axes[0]) == as_set(shown.cells[["k", *FIRST]]) != set()
+    cells = shown.cells.query("not anchor")  # an anchor takes one step
+    anchors = as_set(shown.cells.query("anchor")[["k", *BATCH]])
+    assert marked(shown.figure.axes[0]) - anchors == as_set(cells[["k", *FIRST]]) != set()
 
 
 def test_the_drawer_draws_any_series_with_its_fitted_and_local_slopes(monkeypatch):
@@ -305,6 +316,7 @@ def test_the_drawer_draws_any_series_with_its_fitted_and_local_slopes(monkeypatc
 @both_sources
 def test_the_check_of_the_theory_has_every_cell_with_a_prediction(drawn, sources, source):
     cells = sources(source)["thresholds"].query("sampler != 'scaled'")  # its mean is the theory's
+    cells = cells[cells["activation"].eq("") & cells["find_scale"].isna()]
     expected = set()
     for columns, theory in [(BATCH, "n_theory"), (FIRST, "n_first_theory")]:
         ratios = cells[columns].div(cells[theory], axis="index")
@@ -338,6 +350,49 @@ def test_the_papers_lines_are_the_published_ones_and_ours_the_tables(drawn, sour
     assert np.allclose(fits[1::2], table[["slope", "intercept"]], rtol=1e-4)
 
 
+@pytest.mark.parametrize("name", ["paper_contours", "paper_beyond"])
+def test_the_papers_lines_are_drawn_only_over_runs_with_its_settings(name):
+    sweep = {"link": "poster", "oracle": "alignment_loss", "d": [30, 60], "score": "top8"}
+    sweep |= {"noise": 0.7071, "neurons": 15, "eta": 3, "replicas": 500, "success_level": 0.8}
+    sweep |= {"n": [9, 90], "search": False} if name == "paper_contours" else {}
+    for steps in (24, 23):
+        shown = look_at(name, invented(sweep_of(sweep | {"steps": steps}), ["ok"]))
+        labels = [line.get_label() for axes in shown.figure.axes for line in axes.lines]
+        assert any("Table 1" in label for label in labels) == (steps == 24)
+
+
+def test_a_series_that_a_figure_leaves_out_is_owned_up_to():
+    sweep = {"s": 3, "d": [20, 900], "sampler": "counted"}
+    usual, other = sweep_of(sweep), sweep_of(sweep | {"gamma": 1}, "mine")
+    for entries, notes in [(usual, 0), (usual + other, 1)]:
+        words = " ".join(look_at("dense_rates", invented(entries, ["ok"])).words)
+        assert words.count("Left out") == words.count("1 other series, of sweep mine") == notes
+
+
+def test_a_project_of_ones_own_draws_its_sweeps_and_the_papers_config_every_figure(sources):
+    starter = planned_tables(read_config([ROOT / "workflow/configs/starter.yaml"]).entries)
+    assert catalogue.by_default(starter) == ["sweeps", "trajectories"]
+    assert "snr" in catalogue.fillable(starter), "it can still be asked for by name"
+    assert catalogue.by_default(sources("awkward")) == list(catalogue.names())
+
+
+def test_activations_and_the_second_layer_stay_in_their_own_figures(sources):
+    tables = sources("awkward")
+    for own, sweeps in [("activations", ["low", "tanh"]), ("second_layer", ["layer"])]:
+        cells = set(tables["thresholds"].query("sweep in @sweeps and not anchor")["cell"])
+        showing = {name for name in catalogue.names() if cells & catalogue.cells_of(name, tables)}
+        assert showing - {"ablations"} == {own} and cells <= catalogue.cells_of(own, tables)
+
+
+def test_the_second_layers_reference_has_the_slope_that_its_tag_names(drawn):
+    shown = drawn("awkward", "second_layer")
+    assert "our experiment, and no verdict on the paper" in " ".join(shown.words)
+    for axes, power in zip(shown.figure.axes, [0, -0.5], strict=True):
+        (line,) = [line for line in axes.lines if "as a slope" in line.get_label()]
+        assert np.polyfit(*np.log(line.get_xydata()).T, 1)[0] == pytest.approx(power, abs=1e-9)
+        assert [tag.get_text() for tag in axes.texts] == [f"$d^{{{power:g}}}$"]
+
+
 def test_the_comparison_is_legible_and_draws_its_table():
     shown = look_at("estimators", committed_tables("compare"))
     assert_legible(shown)
@@ -368,8 +423,9 @@ def test_every_series_is_drawn_joined_and_in_a_colour_of_its_own(drawn, sources)
     joined = []
     for name in ("sweeps", "oracles", "ablations"):
         joined += joined_lines(drawn("awkward", name).figure)
-    every = all_series(sources("awkward"))
-    assert {"d", "k", "s", "noise", "steps", "replicas", "option_beta"} == {s.axis for s in every}
+    every = catalogue.data_of(sources("awkward")).series
+    axes = {"d", "k", "s", "noise", "steps", "replicas", "neurons", "option_beta"}
+    assert axes == {series.axis for series in every}
     shown = set(catalogue.cells_of("sweeps", sources("awkward")))
     shown |= catalogue.cells_of("ablations", sources("awkward"))
     own = [series for series in every if set(series.cells["cell"]) <= shown]
@@ -446,6 +502,8 @@ def test_cells_with_no_result_never_stop_a_figure(status):
         {"s": 2, "d": 20, "eta": [1, 2]},
         {"link": "poster", "oracle": "alignment_loss", "d": [20, 40]},
         {"s": 1, "d": 21, "k": [2, 8]},
+        {"s": 2, "d": [20, 40], "activation": "x+He2(x)"},
+        {"s": 2, "d": [20, 40], "find_scale": 4},
         {"s": 4, "d": [20, 900], "replicas": [None, 9], "sampler": "counted"},
         {"s": 3, "k": [2, 9], "d": "99*k", "sampler": "counted"},
         {"s": 3, "d": [20, 40], "method": ["network", "gamp"], "sampler": "explicit"},
@@ -537,7 +595,8 @@ def test_totals_name_an_option_that_is_at_its_default():
     sweep = {"s": 2, "d": [20, 40], "method": method, "options": {"beta": [0, 0.9]}}
     axes = Figure().subplots()
     draw_totals(axes, invented(sweep_of(sweep)))
-    assert axes.get_legend_handles_labels()[1] == ["beta = 0", "beta = 0.9"]
+    labels = axes.get_legend_handles_labels()[1]
+    assert [label.partition(":")[0] for label in labels] == ["beta = 0", "beta = 0.9"]
 
 
 @pytest.fixture(scope="module")

@@ -1,4 +1,4 @@
-"""The object that `measure` and `read_results` return."""
+"""The object that `rate`, `measure` and `read_results` return."""
 
 import os
 from collections import ChainMap
@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from singleindex.analysis.exponents import rate_table
+from singleindex.analysis import page
+from singleindex.analysis.exponents import rate_table, short
 from singleindex.analysis.series import NAMING_COLUMNS, Tables
 from singleindex.analysis.tables import write_table
 from singleindex.errors import InputError, unknown
@@ -47,10 +48,16 @@ class Results:
         for name, table in self._tables.items():
             write_table(Path(folder) / f"{name}.csv", table)
 
+    def latex(self) -> str:
+        """Write a booktabs table of each series' exponent or, with no series, of each cell's n*."""
+        rows = page.rate_rows(self.rates) if len(self.rates) else page.cell_rows(self.thresholds)
+        return page.latex(*rows)
+
     def plot(self, what: str = "totals", ax: "Axes | None" = None, **options: str) -> "Axes":
         """Draw on `ax` or on a new figure, and return the Axes.
 
-        totals: total samples against d or k.
+        totals: total samples against d or k, with each series' slope.
+        rates: n* against d or k, with each exponent, and local slopes beneath. `along` picks one.
         curves: alignment against samples/d.
         trajectories: alignment, and what was recorded, against step. `quantity` picks one.
         tradeoff: total samples against CPU time.
@@ -66,7 +73,9 @@ class Results:
         if ax is None:
             from matplotlib import pyplot
 
-            _, ax = pyplot.subplots(layout="constrained")
+            width, height = pyplot.rcParams["figure.figsize"]
+            size = width, height * (1.25 if what == "rates" else 1)
+            _, ax = pyplot.subplots(figsize=size, layout="constrained")
         tables = ChainMap({"thresholds": self.thresholds}, self._tables)  # type: ignore[arg-type]
         panel = Panel(ax)
         panel.finish_alone(PLOTS[what](panel, Data(tables), **options))
@@ -81,4 +90,10 @@ class Results:
         ]
         shown = cells[[*naming, "total_samples", "n_star", "n_low", "n_high", "status"]]
         shown = shown.assign(tuned=cells["tuned"]) if cells["tuned"].any() else shown
-        return f"{len(cells)} cells, {len(self.slopes)} series\n{shown.to_string(max_rows=60)}"
+        counts = dict.fromkeys(["total_samples", "n_star", "n_low", "n_high"], short)
+        table = shown.to_string(max_rows=60, formatters=counts)
+        series = [
+            f"{problem}: {learner}\n  exponent: {found}\n  rests on: {basis}"
+            for problem, learner, found, basis in page.rate_rows(self.rates)[1]
+        ]
+        return "\n\n".join([f"{len(cells)} cells, {len(series)} series\n{table}", *series])

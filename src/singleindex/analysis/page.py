@@ -1,13 +1,21 @@
-"""The results page, `summary.md`. Each section is a function that yields its paragraphs."""
+"""Results as text: the page `summary.md`, whose sections each yield paragraphs, and LaTeX."""
 
 import math
 import re
+import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import pandas as pd
 
 from singleindex.analysis import paper
-from singleindex.analysis.names import learner_label, place_words, problem_words, sampler_words
+from singleindex.analysis.exponents import rate_table, short
+from singleindex.analysis.names import (
+    REAL,
+    learner_label,
+    place_words,
+    problem_words,
+    sampler_words,
+)
 from singleindex.analysis.series import Series, Tables, contests, sweep_series
 from singleindex.analysis.slopes import (
     BATCH,
@@ -28,6 +36,21 @@ LEADING = ("paper_contours", "dense_rates", "sparse_rates", "ladder", "replicas"
 """The figures that the page shows first, if it is of the paper."""
 
 _HEAD = ["Sweep", "Learner", "Problem", "d"]
+_GREEK = (
+    "αalpha βbeta γgamma δdelta εvarepsilon ϵepsilon ζzeta ηeta θtheta ιiota κkappa λlambda μmu "
+    "µmu νnu ξxi πpi ρrho σsigma τtau υupsilon φvarphi ϕphi χchi ψpsi ωomega ΓGamma ΔDelta ΘTheta "
+    "ΛLambda ΞXi ΠPi ΣSigma ΦPhi ΨPsi ΩOmega"
+)
+_SIGNS = r"×times ·cdot ∞infty √surd ≤le ≥ge ≈approx ±pm →to ⟨langle ⟩rangle ℓell \backslash ~sim"
+_IN_LATEX = {
+    **{word[0]: f"$\\{word[1:]}$" for word in f"{_GREEK} {_SIGNS}".split()},
+    **{sign: f"$^{digit}$" for digit, sign in enumerate("⁰¹²³⁴⁵⁶⁷⁸⁹")},
+    **{sign: f"$_{digit}$" for digit, sign in enumerate("₀₁₂₃₄₅₆₇₈₉")},
+    **{sign: f"\\{sign}" for sign in "#$%&_{}"},
+    **{sign: f"${sign}$" for sign in "<>|"},
+    **{sign: f"{sign}{{}}" for sign in "-!?"},  # or they would join the next character
+    **{"^": r"\^{}", '"': "''", "−": "$-$", "[": "{[}", "\n": " ", "\t": " "},
+}
 _TERMS = """\
 n\\* is the batch size from which a learner succeeds. A series is one learner on one problem at
 growing sizes. "Told" is what the learner knew beside its samples: the link (and so s\\*), s\\*
@@ -52,6 +75,15 @@ def is_of_paper(tables: Tables) -> bool:
     return bool(paper.grids(tables))
 
 
+def without_anchors(series: Iterable[Series], tables: Tables) -> list[Series]:
+    """Leave out the series that have two cells only thanks to anchors and their twins."""
+    cells = tables["thresholds"]
+    asked = tables["series"].merge(cells.loc[~cells["anchor"], ["sweep", "cell"]])
+    counts = [asked.groupby(key)["cell"].nunique() for key in ("series", "first_series")]
+    kept = {name for count in counts for name in count.index[count > 1]}
+    return [member for member in series if member.id in kept or not member.cells["anchor"].any()]
+
+
 def page(tables: Tables, captions: Mapping[str, str]) -> str:
     """Write `results/summary.md`, in Markdown."""
     of_paper = is_of_paper(tables)
@@ -62,7 +94,7 @@ def page(tables: Tables, captions: Mapping[str, str]) -> str:
     if of_paper:
         opening = [*_statements(tables), *shared, *_rankings(tables)]
     else:
-        opening = [*_sweeps(tables), *_rankings(tables), *shared]
+        opening = [*_exponents(tables), *_sweeps(tables), *_rankings(tables), *shared]
     sections = [
         "# Results\n\nWritten by the workflow, from the tables beside this page.\n",
         _TERMS,
@@ -144,7 +176,7 @@ def _rankings(tables: Tables) -> Iterator[str]:
         first = rows.iloc[0]
         about = f"On {problem_words(first)}, at d = {first['d']}."
         if pd.notna(limit := rows["limit_theory"].min()):
-            about += f" The limit for any learner, which holds at large d, is {limit:,.0f}."
+            about += f" The limit for any learner, which holds at large d, is {short(limit)}."
         yield f"{escaped(about)}\n"
         yield table(head, map(_ranked, rows.itertuples()))
 
@@ -244,6 +276,43 @@ def cell_sections(tables: Tables) -> Iterator[str]:
         yield table([*_HEAD, "Status", "Total samples"], rows)
 
 
+def _exponents(tables: Tables) -> Iterator[str]:
+    if len(rates := rate_table(tables)):
+        yield from ["## Exponents\n", table(*rate_rows(rates))]
+
+
+def rate_rows(rates: pd.DataFrame) -> tuple[list[str], list[list[str]]]:
+    """Put the table `rates` in words: a head, and a row for each series."""
+    rows = []
+    for _, row in rates.iterrows():
+        found, basis = f"none, as {row['note']}", row["basis"]
+        if row["steady"]:
+            found = f"{exponent_words(row)} in {row['axis']}, steady up to {short(row['largest'])}"
+            found += f"; {row['note']}" * bool(row["note"])
+        if basis != REAL:
+            basis += " batches (a model)"
+        if pd.notna(row["anchor_ratio"]):
+            ratio = number(*row[["anchor_ratio", "anchor_low", "anchor_high"]])
+            basis += f"; modelled n* is {ratio} times that on real samples"
+        elif row["basis"] != REAL:
+            basis += ", with no anchor on real samples"
+        rows.append([row["problem"], row["learner"], found, basis])
+    return ["Problem", "Learner", "Exponent (95%)", "Rests on"], rows
+
+
+def exponent_words(row: pd.Series) -> str:
+    """Write a steady series' exponent. It is that of n*, unless the words say otherwise."""
+    return number(*row[["exponent", "low", "high"]]) + f" for {row['of']}" * (row["of"] != "n*")
+
+
+def cell_rows(cells: pd.DataFrame) -> tuple[list[str], list[list[str]]]:
+    rows = [
+        [*_named(cell)[1:], number(*cell[list(BATCH)]), number(*cell[list(TOTAL)])]
+        for _, cell in cells.iterrows()
+    ]
+    return [*_HEAD[1:], "n* (95%)", "Total samples (95%)"], rows
+
+
 def _sweeps(tables: Tables) -> Iterator[str]:
     """List every cell of each sweep, and the slope of every series."""
     for sweep, cells in tables["thresholds"].groupby("sweep", sort=False):
@@ -257,7 +326,7 @@ def _sweeps(tables: Tables) -> Iterator[str]:
             for _, cell in cells.iterrows()
         )
         yield table([*_HEAD[1:], "Told", "n* (95%)", "Total samples (95%)", "Note"], rows)
-        if own := sweep_series(tables, [sweep]):
+        if own := without_anchors(sweep_series(tables, [sweep]), tables):
             head = ["Learner", "Problem", "Along", "Slope of n* (95%)", "Of total samples (95%)"]
             yield table(head, map(_slopes, own))
 
@@ -294,15 +363,14 @@ def number(value: float, low: float, high: float) -> str:
     """
     if pd.isna(value):
         ends = [(word, end) for word, end in [("over", low), ("under", high)] if math.isfinite(end)]
-        return next((f"{word} {end:{_layout(end)}}" for word, end in ends if end), "none")
+        return next((f"{word} {_written(end, end)}" for word, end in ends if end), "none")
     if pd.isna(low) or low == high:
-        return f"{value:.3g}"
-    layout = _layout(value)
-    return f"{value:{layout}} ({low:{layout}} to {high:{layout}})"
+        return short(value)
+    return f"{_written(value, value)} ({_written(low, value)} to {_written(high, value)})"
 
 
-def _layout(value: float) -> str:
-    return ".2f" if value < 10 else ",.0f"
+def _written(value: float, like: float) -> str:
+    return short(value) if value >= 1e7 else format(value, ".2f" if like < 10 else ",.0f")
 
 
 def escaped(text: str) -> str:
@@ -317,6 +385,28 @@ def escaped(text: str) -> str:
 def table(head: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     lines = [head, ["---"] * len(head), *rows]
     return "".join(f"| {' | '.join(map(escaped, line))} |\n" for line in lines)
+
+
+def latex(head: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    """Write a table for the package booktabs. It is as wide as the line, and its text wraps."""
+    text = "".join(entry for row in rows for entry in row)
+    known = (" ", "~"), ("À", "Ï"), ("Ñ", "Ý"), ("ß", "ï"), ("ñ", "ý")
+    lacking = {c for c in set(text) - set(_IN_LATEX) if not any(a <= c <= b for a, b in known)}
+    if lacking:
+        listed = " ".join(sorted(lacking))
+        warnings.warn(f"pdfLaTeX lacks {listed}, so the table has their codes", stacklevel=3)
+    signs = str.maketrans(_IN_LATEX | {c: f"(U+{ord(c):04X})" for c in lacking})
+    widths = [min(max(map(len, column)), 40) + 15 for column in zip(head, *rows, strict=True)]
+    layout = "".join(
+        rf"p{{\dimexpr {width / sum(widths) - 0.001:.3f}\linewidth-2\tabcolsep}}"
+        for width in widths
+    )
+    first, *others = (
+        " & ".join(rf"\raggedright {entry.translate(signs)}" for entry in row) + r" \tabularnewline"
+        for row in [head, *rows]
+    )
+    body = [r"\toprule", first, r"\midrule", *others, r"\bottomrule"]
+    return "\n".join([rf"\begin{{tabular}}{{{layout}}}", *body, r"\end{tabular}"])
 
 
 def advice(tables: Tables) -> Iterator[str]:

@@ -5,6 +5,7 @@ Matplotlib's constrained layout places the panels. Legends stand beneath them, n
 
 import math
 import textwrap
+import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -15,7 +16,7 @@ from matplotlib import rcParams, ticker
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties
+from matplotlib.font_manager import FontProperties, findfont, get_font
 from matplotlib.lines import Line2D
 from matplotlib.textpath import text_to_path
 from matplotlib.transforms import ScaledTranslation
@@ -50,6 +51,18 @@ class Panel:
         """They are chosen for it if this is left empty."""
         self.x_is_size = True
         """Whether x takes powers of two as ticks, over a narrow range."""
+        self.lower: Panel | None = None
+
+    def split(self) -> "Panel":
+        """Give the lowest third of a user's Axes to a second panel, and return that."""
+        figure, (x0, y0, x1, y1) = self.axes.figure, self.axes.get_position().extents
+        place = self.axes.get_subplotspec()
+        place = place or figure.add_gridspec(left=x0, bottom=y0, right=x1, top=y1)[0]
+        grid = place.subgridspec(2, 1, height_ratios=[2, 1])
+        self.axes.set_subplotspec(grid[0])
+        self.axes.tick_params(labelbottom=False)
+        self.lower = Panel(figure.add_subplot(grid[1]))
+        return self.lower
 
     def label(self, x: str, y: str) -> None:
         self.axes.set(xlabel=plain(x), ylabel=plain(y))
@@ -134,26 +147,32 @@ class Panel:
     def finish_alone(self, heading: str) -> None:
         """Finish it on a user's Axes, in the user's style, with its legend underneath."""
         axes, figure = self.axes, self.axes.get_figure(root=True)
+        last = (self.lower or self).axes
         assert figure is not None
         width, height = figure.get_size_inches() * axes.get_position().size
         size = min(rcParams["font.size"], max(6.5, 2.5 * width))
         self.title = "" if axes.get_title() else ", ".join(filter(None, [heading, self.title]))
-        self.frame(0.9 * width, 0.5 * height, size + 1)
+        _warn_of_glyphs([self.title, *self.names, *self.kinds])
+        for panel in filter(None, [self, self.lower]):
+            panel.frame(0.9 * width, 0.5 * height, size + 1)
         names = self.names
         if len(names) > _MOST_KEYS:
             names = {f"{len(names)} series: too many to list": {"linestyle": ""}}
         drop = (2.9 * rcParams["font.size"] + 6) / 72  # past the ticks and the label of x
-        legend = axes.legend(
+        legend = last.legend(
             **_legend(names | self.kinds, 0.9 * width, size),
             loc="upper center",
             bbox_to_anchor=(0.5, 0),
-            bbox_transform=axes.transAxes + ScaledTranslation(0, -drop, figure.dpi_scale_trans),
+            bbox_transform=last.transAxes + ScaledTranslation(0, -drop, figure.dpi_scale_trans),
         )
         if figure.get_layout_engine() is None:  # which would make the room
-            box, room = axes.get_position(), drop + legend.get_window_extent().height / figure.dpi
-            rise = (room + 0.05) / figure.get_figheight() - min(box.y0, 0.1)
-            rise = min(rise, 0.75 * box.height)
-            axes.set_position((box.x0, box.y0 + rise, box.width, box.height - rise))
+            top, bottom = axes.get_position().y1, last.get_position().y0
+            room = drop + legend.get_window_extent().height / figure.dpi
+            rise = (room + 0.05) / figure.get_figheight() - min(bottom, 0.1)
+            kept = max(1 - rise / (top - bottom), 0.25)
+            for each in {axes, last}:
+                x, y, wide, high = each.get_position().bounds
+                each.set_position((x, top - kept * (top - y), wide, kept * high))
 
 
 class Sheet:
@@ -187,6 +206,8 @@ class Sheet:
     def finish(self) -> Figure:
         """Add the heading, the legends and the notes, and fix the layout for all file types."""
         figure, width, height = self.figure, self.figure.get_figwidth(), 0.05
+        said = [text for _, row in self._rows for p in row for text in (p.title, *p.names)]
+        self.notes.append(_warn_of_glyphs([self.heading, *said]))
         for inches, row in self._rows:
             for panel in row:
                 panel.frame(width / len(self._rows[0][1]) - 0.6, inches, 8)
@@ -222,7 +243,30 @@ class Sheet:
 
 def plain(text: str) -> str:
     """Keep text as it is: `$` would start mathtext, and a legend drops a label with a leading _."""
-    return "\N{ZERO WIDTH SPACE}" * text.startswith("_") + text.replace("$", r"\$")
+    return "\N{ZERO WIDTH SPACE}" * text.startswith("_") + _drawable(text).replace("$", r"\$")
+
+
+def _lacking(text: str) -> list[str]:
+    """Find the characters that none of the fonts in force can draw."""
+    fonts = [get_font(findfont(FontProperties(family=[name]))) for name in rcParams["font.family"]]
+    signs = dict.fromkeys(text.replace("\n", ""))
+    return [sign for sign in signs if not any(font.get_char_index(ord(sign)) for font in fonts)]
+
+
+def _drawable(text: str) -> str:
+    """Codes keep two labels apart, where Matplotlib would draw boxes and warn of each one."""
+    return text.translate({ord(sign): f"(U+{ord(sign):04X})" for sign in _lacking(text)})
+
+
+def _warn_of_glyphs(texts: Sequence[str]) -> str:
+    if not (lacking := _lacking("".join(texts))):
+        return ""
+    warnings.warn(
+        f"the font lacks {' '.join(lacking)}, so the figure shows their codes; change the label "
+        "or, for plot(), add a font that has them to Matplotlib's font.family",
+        stacklevel=4,
+    )
+    return "A code (U+…) stands for a character that the font lacks."
 
 
 def _inches(text: str, size: float) -> float:
@@ -233,7 +277,7 @@ def _inches(text: str, size: float) -> float:
 def _wrapped(text: str, room: float, size: float) -> str:
     """Break text into plain lines that are at most `room` inches long."""
     lines = []
-    for line in text.replace(" = ", "\xa0=\xa0").split("\n"):
+    for line in _drawable(text).replace(" = ", "\xa0=\xa0").split("\n"):
         if len(line) > _LONGEST:
             line = f"{line[: _LONGEST // 2]}…{line[-_LONGEST // 2 :]}"
         filled, letters = line, len(line)

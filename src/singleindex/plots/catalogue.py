@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 import pandas as pd
@@ -12,6 +13,7 @@ import pandas as pd
 from singleindex import methods
 from singleindex.analysis import paper as experiment
 from singleindex.analysis.evidence import POLYNOMIALS, departures
+from singleindex.analysis.exponents import STEADY, rate_table
 from singleindex.analysis.names import (
     PAPER,
     formula_words,
@@ -20,28 +22,37 @@ from singleindex.analysis.names import (
     method_words,
     problem_words,
     sampler_words,
+    variant_without,
 )
+from singleindex.analysis.page import exponent_words, is_of_paper
 from singleindex.analysis.series import (
     PROBLEM_BUT_D,
+    SIMULATION,
     Series,
     Tables,
+    all_series,
     contests,
     first_step_series,
     rules_of,
     sweep_series,
 )
-from singleindex.analysis.slopes import BATCH, TOTAL
+from singleindex.analysis.slopes import BATCH, SCALE, TOTAL
 from singleindex.errors import InputError
 from singleindex.model.task import GAUSSIAN
 from singleindex.plots import paper, runs, sizes
 from singleindex.plots.data import Data, cell_names, link_of, singly
 from singleindex.plots.sizes import AgainstSize, limit, measured
-from singleindex.plots.style import FLOOR
-from singleindex.plots.words import described, dimension_words
+from singleindex.plots.style import FLOOR, REFERENCE, exponent_look
+from singleindex.plots.words import described, dimension_words, unique
 from singleindex.simulation.runs import SAMPLERS
 
 if TYPE_CHECKING:
     from singleindex.plots.canvas import Panel, Sheet
+
+Settings = dict[str, object]
+
+OF_ANY_PROJECT = ("ablations", "second_layer", "sweeps", "tradeoff", "trajectories")
+"""These show a config's own sweeps. The other figures are about the paper."""
 
 _RUNGS = {
     ("square_loss", False): "neither: vanilla SGD",
@@ -96,10 +107,10 @@ def _ladder_words(series: Series) -> tuple[str, str]:
     return title, series["label"] or _RUNGS[series["oracle"], series["perturb"]]
 
 
-def _with_papers(data: Data, chosen: list[Series]) -> list[Series]:
+def _with_papers(data: Data, chosen: list[Series], like: Settings = PAPER) -> list[Series]:
     """Put the paper's learner, at its defaults, before these series on each of their links."""
     links = {link_of(series) for series in chosen}
-    papers = [s for s in data.dense if link_of(s) in links and not s.changed and s.matches(**PAPER)]
+    papers = [s for s in data.dense if link_of(s) in links and not s.changed and s.matches(**like)]
     return sorted(papers + chosen, key=link_of)
 
 
@@ -218,6 +229,62 @@ _RATES: sizes.Stack = [
 ]
 _TOTALS: sizes.Stack = [(1.9, [measured(TOTAL), limit])]
 
+
+def _activations(data: Data, everyday: bool) -> list[Series]:
+    """An activation that is also run unperturbed has a panel apart from those of the rule."""
+    told = {key: PAPER[key] for key in ("method", "oracle")}
+    own = [s for s in data.dense if s.changed == ["activation"] and s.matches(**told)]
+    apart = {(link_of(s), s["activation"]) for s in own if not s["perturb"]}
+    own = [s for s in own if ((link_of(s), s["activation"]) in apart) == everyday]
+    return _with_papers(data, own, told if everyday else PAPER)
+
+
+def _activation_words(series: Series) -> tuple[str, str]:
+    name = series["activation"] or f"He{series['s']}(x)"
+    return link_words(series), (series["label"] or name) + ", unperturbed" * (not series["perturb"])
+
+
+_ACTIVATIONS = {
+    about: AgainstSize(
+        partial(_activations, everyday=everyday),
+        [(1.4, [measured(BATCH)]), (0.9, [sizes.local_slopes])],
+        words=_activation_words,
+        pooled=True,
+    )
+    for about, everyday in [("Appendix C.1.4", False), ("perturbed or not", True)]
+}
+
+
+def _activation_cells(data: Data) -> set[str]:
+    return {name for part in _ACTIVATIONS.values() for name in part.cells(data)}
+
+
+def _draw_activations(sheet: Sheet, data: Data) -> None:
+    groups = [(a, part, *g) for a, part in _ACTIVATIONS.items() for g in part.arranged(data)[1]]
+    sheet.heading = "Other activations. The colour is the lowest Hermite degree r."
+    stacks = sheet.stacks(len(groups), [1.4, 0.9], 3)
+    for panels, (about, part, title, lines) in zip(stacks, groups, strict=False):
+        for place, line in enumerate(lines):
+            lowest = line.series["activation_degree" if line.series["activation"] else "s"]
+            look = exponent_look(int(lowest)) if pd.notna(lowest) else line.look
+            look = look if line.series["perturb"] else replace(look, marker=">")
+            lines[place] = replace(line, look=look)
+        part.draw_group(panels, f"{title}\n{about}", lines, data)
+        panels[1].key("the slope that Appendix C.1.4's rule gives", **REFERENCE)
+    names = _activation_cells(data)
+    sheet.notes += [sizes.not_shown(data, names), sizes.left_out(data, names, "d")]
+
+
+def _layer_words(series: Series) -> tuple[str, str]:
+    count, others = series["neurons"], variant_without(series, [*SIMULATION, "find_scale"])
+    words = [
+        series["label"] or method_words(series),
+        others,
+        f"{count} neuron" + "s" * int(count > 1),
+    ]
+    return f"{link_words(series)}, at {series['find_scale']:g}n*", ", ".join(filter(None, words))
+
+
 FIGURES: dict[str, AgainstSize | OtherFigure] = {
     "dense_rates": AgainstSize(
         _dense_rates,
@@ -234,8 +301,8 @@ FIGURES: dict[str, AgainstSize | OtherFigure] = {
         _sparse_rates,
         [_RATES[0], (1.25, [sizes.local_slopes, sizes.slopes_without_logarithms])],
         "Sparse signal: Theorem 5.1 has n = k^s*, times logarithms",
-        "Algorithm 2's first step, told the link. Real samples are at a smaller d, where n* is "
-        "lower, each with a counted point of the same d.",
+        "Algorithm 2's first step, told the link. Points off a line are anchors: real samples at "
+        "a smaller d, where n* is lower, each with a counted point of the same k and d.",
         group=lambda series: (series["prior"], series.d_rule),
         words=_exponent_words,
         pooled=True,
@@ -257,6 +324,15 @@ FIGURES: dict[str, AgainstSize | OtherFigure] = {
         words=lambda s: (link_words(s), f"L = {formula_words(s.rules.get('replicas', '∞'))}"),
         pooled=True,
     ),
+    "activations": OtherFigure(_activation_cells, _draw_activations),
+    "second_layer": AgainstSize(
+        lambda data: sorted((s for s in data.dense if pd.notna(s["find_scale"])), key=link_of),
+        [(1.4, [measured(SCALE), sizes.scale_slope])],
+        "How large the second layer may be: our experiment, and no verdict on the paper",
+        group=lambda series: (link_of(series), series["find_scale"]),
+        words=_layer_words,
+        pooled=True,
+    ),
     "oracles": AgainstSize(_oracles, _TOTALS, "Total samples, for each learner", pooled=True),
     "ablations": AgainstSize(
         _ablations, [(1.35, [sizes.against_setting])], group=lambda s: (s.axis, s.sparse)
@@ -265,7 +341,8 @@ FIGURES: dict[str, AgainstSize | OtherFigure] = {
         lambda data: experiment.beyond(data.tables),
         [(2.2, [measured(BATCH), paper.extended]), (1.25, [sizes.local_slopes])],
         "The experiment of Appendix A",
-        group=lambda series: (series["score"], series["success_level"], series["sampler"]),
+        paper.OTHER_SETTINGS,
+        group=lambda s: (s["score"], s["success_level"], s["sampler"], experiment.is_judged(s)),
         words=_goal_words,
         needs=("theory",),
     ),
@@ -297,17 +374,42 @@ FIGURES: dict[str, AgainstSize | OtherFigure] = {
 }
 
 
-def _on_one_panel(panel: Panel, data: Data, series: list[Series], *layers: sizes.Layer) -> str:
-    heading, _, labels = described([series])
-    for layer in layers:
-        layer(panel, sizes.lines_of([series], labels)[0], data)
-    return heading
-
-
 def _totals(panel: Panel, data: Data) -> str:
     along = {axis: cell_names(s for s in data.series if s.axis == axis) for axis in ("d", "k")}
     by_k = len(along["k"]) > len(along["d"]) and data.cells["k"].notna().all()
-    return _on_one_panel(panel, data, data.along("k" if by_k else "d"), measured(TOTAL), limit)
+    every = data.along("k" if by_k else "d")
+    heading, _, (labels,) = described([every])
+    labels = [sizes.with_slope(*pair, TOTAL) for pair in zip(labels, every, strict=True)]
+    for layer in (measured(TOTAL), limit):
+        layer(panel, sizes.with_others(sizes.lines_of([every], [labels])[0], data), data)
+    return heading
+
+
+def _rates(panel: Panel, data: Data, along: str | None = None) -> str:
+    """Draw the series of the table `rates` as the figure `dense_rates` draws its own."""
+    table, known = rate_table(data.tables), {s.id: s for s in all_series(data.tables, "d", "k")}
+    rows = table[table["axis"] == (along or next(iter(table["axis"].mode()), ""))]
+    if rows.empty:
+        raise InputError(f"these results hold no series along {along or 'd or k'}")
+    varying = [key for key in ("problem", "learner") if rows[key].nunique() > 1] or ["learner"]
+    varying += ["basis"] * bool(rows.duplicated(varying).any())
+    shared = [rows[key].iloc[0] for key in ("problem", "learner") if key not in varying]
+    every = [known[name] for name in rows["series"]]
+    labels = unique([", ".join(words) for words in rows[varying].to_numpy()], every)
+    labels = [f"{label}: {_found(rows.iloc[place])}" for place, label in enumerate(labels)]
+    lines = sizes.with_others(sizes.lines_of([every], [labels])[0], data)
+    panel.axes.set_xmargin(0.1)  # for the tags
+    AgainstSize(lambda data: every, _RATES).draw_group([panel, panel.split()], "", lines, data)
+    if count := len(table) - len(rows):
+        panel.key(f"Left out: {count} series along the other size", linestyle="")
+    return ", ".join(shared)
+
+
+def _found(row: pd.Series) -> str:
+    if row["steady"]:
+        return f"exponent {exponent_words(row)}"
+    moves = abs(row["slope"] - row["slope_below"]) >= STEADY
+    return "no exponent" + ", as the slope still moves" * bool(moves)
 
 
 def _tradeoff(panel: Panel, data: Data) -> str:
@@ -315,11 +417,14 @@ def _tradeoff(panel: Panel, data: Data) -> str:
         raise InputError(f"the trade-off is drawn for one link and signal, but there are {count}")
     if not data["timings"]["seconds"].notna().any():
         raise InputError("no cell has both a result and a time")
-    return _on_one_panel(panel, data, data.along("d"), sizes.against_time)
+    heading, _, labels = described(every := [data.along("d")])
+    sizes.against_time(panel, sizes.lines_of(every, labels)[0], data)
+    return heading
 
 
 PLOTS: dict[str, Callable[..., str]] = {
     "totals": _totals,
+    "rates": _rates,
     "curves": runs.curves,
     "trajectories": runs.trajectories,
     "tradeoff": _tradeoff,
@@ -345,6 +450,12 @@ def cells_of(name: str, tables: Tables) -> set[str]:
 
 def fillable(tables: Tables) -> list[str]:
     return [name for name in names() if cells_of(name, tables)]
+
+
+def by_default(tables: Tables) -> list[str]:
+    """Name the figures that a whole run draws. Any that is `fillable` can be asked for by name."""
+    of_paper = is_of_paper(tables)
+    return [name for name in fillable(tables) if of_paper or name in OF_ANY_PROJECT]
 
 
 def data_of(tables: Tables) -> Data:

@@ -10,6 +10,7 @@ import pandas as pd
 from singleindex import methods
 from singleindex.analysis import paper
 from singleindex.analysis.names import learner_key
+from singleindex.analysis.page import without_anchors
 from singleindex.analysis.series import Series, Tables, all_series
 from singleindex.model.arrays import Array
 
@@ -35,7 +36,8 @@ class Data:
 
     @cached_property
     def series(self) -> list[Series]:
-        return all_series(self.tables)
+        """Anchors make no series of their own here. They are drawn with those that they check."""
+        return without_anchors(all_series(self.tables), self.tables)
 
     @cached_property
     def dense(self) -> list[Series]:
@@ -55,9 +57,19 @@ class Data:
         return [s for s in along if s.past_root_d and (not s.d_rule or s.matches(s=1))]
 
     def along(self, axis: str) -> list[Series]:
-        """Return every cell: in its series along this size, or else as a series of one."""
+        """Return every cell but the anchors: in its series along this size, or else alone."""
         joined = [s for s in self.series if s.axis == axis or (axis == "d" and s.d_rule)]
-        return joined + singly(self.cells[~self.cells["cell"].isin(cell_names(joined))], axis)
+        # A twin with more runs takes the place of the cell of its size.
+        twinned = self["series"]["series"].isin([s.id for s in joined if s.cells["anchor"].any()])
+        held = cell_names(joined) | set(self["series"].loc[twinned, "cell"])
+        rest = self.cells[~self.cells["cell"].isin(held) & ~self.cells["anchor"]]
+        return joined + singly(rest, axis)
+
+    def uncluttered(self, names: Iterable[str]) -> pd.DataFrame:
+        """Return these cells, with an anchor only if no other of them shows its learner."""
+        cells = self.cells.iloc[pd.Index(self.cells["cell"]).get_indexer(list(names))]
+        keys = self.learner_keys[cells.sort_values("anchor", kind="stable").index]
+        return cells[~(cells["anchor"] & keys.duplicated()[cells.index])]
 
     def rate(self, series: Series) -> float:
         """Return the asymptotic exponent that `slopes.csv` gives the series, or NaN."""

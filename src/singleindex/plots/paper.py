@@ -31,6 +31,8 @@ from singleindex.simulation.runs import SAMPLERS
 if TYPE_CHECKING:
     from singleindex.plots.canvas import Panel, Sheet
 
+OTHER_SETTINGS = "The paper's lines are drawn only over runs with its settings."
+
 _LEVELS = {0.8: Look("#D55E00", "o"), 0.7: Look("#009E73", "s"), 0.6: Look("#CC79A7", "D")}
 _METRICS = {"average": "average accuracy", "top8": "top-8 accuracy"}
 _ZOOM = {"d": 135, "n": 22_000}  # the largest d and the smallest n of the paper's Figure 3
@@ -47,6 +49,12 @@ def draw_contours(sheet: Sheet, data: Data) -> None:
     sheet.heading = (
         f"Our runs of Appendix A, {settings}\n{grid['runs']} runs, {sampler_words(grid)}"
     )
+    sheet.notes.append("Accuracy is the mean of |⟨θ, θ*⟩| over all neurons, or over the best 8.")
+    if not paper.is_judged(grid):
+        sheet.notes.append(OTHER_SETTINGS)
+        for panel, metric in zip(sheet.panels(2, 1.7), _METRICS, strict=True):
+            _draw_accuracy(panel, data, grid, metric)
+        return
     for (upper, lower), metric in zip(sheet.stacks(2, [1.7, 1.1]), _METRICS, strict=True):
         _draw_accuracy(upper, data, grid, metric)
         lower.label(axis_words("d"), "our n / the paper's")
@@ -58,7 +66,6 @@ def draw_contours(sheet: Sheet, data: Data) -> None:
             ratios = at[CONTOUR_COLUMNS[-3:]].div(published, axis="index")
             look, kind = replace(look, filled=basis(grid) == REAL), measured_words(grid)
             lower.points(at["d"], ratios, look, f"accuracy {level}", f"our contour: {kind}")
-    sheet.notes.append("Accuracy is the mean of |⟨θ, θ*⟩| over all neurons, or over the best 8.")
 
 
 def _draw_accuracy(panel: Panel, data: Data, grid: Series, metric: str) -> None:
@@ -83,7 +90,9 @@ def _draw_accuracy(panel: Panel, data: Data, grid: Series, metric: str) -> None:
     d = np.array([left, right])
     for line in paper.lines(data.tables, grid).query("metric == @metric").itertuples():
         colour, published = _LEVELS[line.level].colour, paper.published(metric, line.level, d)
-        panel.line(d, published, "the paper's line (Table 1)", colour, **_PUBLISHED)
+        panel.name(f"accuracy {line.level}", _LEVELS[line.level])
+        if paper.is_judged(grid):
+            panel.line(d, published, "the paper's line (Table 1)", colour, **_PUBLISHED)
         panel.line(d, np.exp(line.intercept) * d**line.slope, "our line, fitted", colour, lw=0.8)
 
 
@@ -101,7 +110,8 @@ def extended(panel: Panel, lines: Sequence[Line], data: Data) -> None:
     for line in lines:
         curve = line.series.theory(data.tables).query("d <= @span[1]")
         panel.line(curve["d"], curve["n_theory"], PREDICTED, line.look.colour, lw=0.7)
-    if (goal := (lines[0].series["score"], lines[0].series["success_level"])) in paper.TABLE_1:
+    goal = lines[0].series["score"], lines[0].series["success_level"]
+    if goal in paper.TABLE_1 and all(paper.is_judged(line.series) for line in lines):
         kind = "the paper's line (Table 1), extended"
         panel.line(span, paper.published(*goal, span), kind, **REFERENCE)
 
@@ -194,8 +204,11 @@ def draw_snr(sheet: Sheet, data: Data) -> None:
 
 
 def predictable_cells(data: Data) -> set[str]:
-    """These may have a prediction. Whether the theory holds is known only once it is tried."""
-    table = data.cells
+    """These may have a prediction. Whether the theory holds is known only once it is tried.
+
+    Other activations and the second layer have figures of their own.
+    """
+    table = data.cells[data.cells["activation"].eq("") & data.cells["find_scale"].isna()]
     predictable = [name for name in methods.names() if isinstance(methods.find(name), Predictable)]
     covered = table["method"].isin(predictable) & table["degree"].notna()
     sampled = ~table["sampler"].isin([name for name, kind in SAMPLERS.items() if kind.from_theory])

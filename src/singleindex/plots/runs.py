@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from singleindex import methods
+from singleindex.analysis.exponents import short
 from singleindex.analysis.series import trajectory_cells
 from singleindex.errors import InputError, unknown
 from singleindex.experiments.cell import LINK_COLUMNS
@@ -38,7 +39,7 @@ def curves(panel: Panel, data: Data) -> str:
     table, axes = data["curves"].query("samples > 0"), panel.axes
     if table.empty:
         raise InputError("these results hold no curve with a count of samples")
-    heading, lines = cell_lines(data.cells)
+    heading, lines = cell_lines(data.uncluttered(data.cells["cell"]))
     for line in lines:
         cell, look = line.series, line.look
         own = table[table["cell"] == cell["cell"]].sort_values("n")
@@ -63,7 +64,7 @@ def trajectories(panel: Panel, data: Data, quantity: str | None = None) -> str:
         raise InputError("these results hold no method that takes steps")
     if quantity is not None and quantity not in set(paths["quantity"]):
         raise unknown("quantity", quantity, paths["quantity"].unique())
-    heading, lines = cell_lines(data.cells[data.cells["cell"].isin(paths["cell"])])
+    heading, lines = cell_lines(data.uncluttered(paths["cell"].unique()))
     draw_largest(panel, lines, paths, quantity)
     return heading
 
@@ -74,7 +75,7 @@ def draw_largest(
     """Draw the paths at each line's largest batch size, which its label then names."""
     largest = paths.groupby("cell")["n"].max()
     named = [
-        replace(line, label=f"{line.label}, n = {largest[line.series['cell']]:,}")
+        replace(line, label=f"{line.label}, n = {short(largest[line.series['cell']])}")
         for line in lines
         if line.series["cell"] in largest
     ]
@@ -125,7 +126,7 @@ def _shown(paths: pd.DataFrame, quantity: str | None) -> dict[str, pd.DataFrame]
 
 def followed(data: Data) -> set[str]:
     """Choose the cells of the figure `trajectories`: a user's methods, and one of ours."""
-    cells = data.cells.set_index("cell").loc[trajectory_cells(data["thresholds"])]
+    cells = data.uncluttered(trajectory_cells(data["thresholds"])).set_index("cell")
     ours = cells["method"].isin(methods.names())
     return {*cells.index[~ours], *cells.index[ours][:1]}
 
@@ -148,7 +149,7 @@ def draw_followed(sheet: Sheet, data: Data) -> None:
         sizes = paths[paths["cell"] == cell["cell"]].groupby("n")
         for (n, rows), panel in zip(sizes, panels, strict=False):
             relative = f" ({n / cell['n_star']:.2g} n*)" if cell["status"] == "ok" else ""
-            panel.title = f"{line.label}\n" * (len(lines) > 1) + f"n = {n:,}{relative}"
+            panel.title = f"{line.label}\n" * (len(lines) > 1) + f"n = {short(n)}{relative}"
             _draw_paths(panel, [Line(cell, "", look)], rows, _ALIGNMENT)
             outer = numbers(rows["step"]), rows["q10"], rows["q90"]
             panel.axes.fill_between(*outer, color=look.colour, alpha=0.15, linewidth=0)

@@ -17,8 +17,9 @@ import pandas as pd
 
 from singleindex.analysis import evidence, slopes
 from singleindex.analysis.names import REAL, basis, learner_key, sampler_words
+from singleindex.analysis.page import without_anchors
 from singleindex.analysis.series import SIMULATION, Series, contests
-from singleindex.analysis.slopes import BATCH, TOTAL
+from singleindex.analysis.slopes import BATCH, SCALE, TOTAL
 from singleindex.model import rates
 from singleindex.plots.data import Data, cell_names, link_of, numbers
 from singleindex.plots.style import FLOOR, REFERENCE, Look, looks_of
@@ -31,6 +32,16 @@ if TYPE_CHECKING:
 PREDICTED = "predicted, no fitted constant"
 LIMIT = "the limit for any learner, which holds at large d"
 
+_WHY_BLANK = {
+    "failed": "failed",
+    "skipped": "max_cell_seconds skipped",
+    "out_of_time": "ran out of time",
+}
+_LABELS: dict[Sequence[str], str] = {
+    BATCH: BATCH_LABEL,
+    TOTAL: TOTAL_LABEL,
+    SCALE: "largest output scale a",
+}
 _WIDE = 8  # values this many times apart get a logarithmic axis
 _PAPERS: dict[str, Callable[[int, int, int | None], float]] = {
     "gamma": lambda s, d, k: rates.papers_gamma(d, k),
@@ -87,7 +98,10 @@ class AgainstSize:
         stacks = sheet.stacks(len(groups), [height for height, _ in self.stack], self.columns)
         for panels, (title, lines) in zip(stacks, groups, strict=False):
             self.draw_group(panels, title, lines, data)
-        sheet.notes += [self.note, not_shown(data, self.cells(data))]
+        names = self.cells(data)
+        sheet.notes += [self.note, not_shown(data, names)]
+        if self.pooled and groups:
+            sheet.notes.append(left_out(data, names, groups[0][1][0].series.axis))
 
     def draw_group(self, panels: list[Panel], title: str, lines: list[Line], data: Data) -> None:
         panels[0].title = title
@@ -111,16 +125,17 @@ class AgainstSize:
             usual = "s" if self.by_exponent else "learner"
             heading, titles, labels = described(groups, usual, unsaid)
         if self.fitted:
-            labels = [list(map(_with_slope, *pair)) for pair in zip(labels, groups, strict=True)]
+            labels = [list(map(with_slope, *pair)) for pair in zip(labels, groups, strict=True)]
         lines = lines_of(groups, labels, self.by_exponent)
         lines = [[replace(line, others=shown[line.series]) for line in own] for own in lines]
         return heading, list(zip(titles, lines, strict=True))
 
     def _shown(self, data: Data) -> dict[Series, list[pd.DataFrame]]:
+        chosen = without_anchors(self.series(data), data.tables)
         if not self.pooled:
-            return {series: [] for series in self.series(data)}
+            return {series: [] for series in chosen}
         furthest: dict[str, Series] = {}
-        for series in self.series(data):
+        for series in chosen:
             known = furthest.setdefault(learner_key(series), series)
             if series.cells[series.axis].max() > known.cells[known.axis].max():
                 furthest[learner_key(series)] = series
@@ -151,14 +166,33 @@ def not_shown(data: Data, names: set[str]) -> str:
     """Count those of these cells that leave no mark."""
     cells = data.cells[data.cells["cell"].isin(names)]
     blank = cells.loc[cells[list(BATCH)].isna().all(axis="columns"), "status"]
-    why = blank.map({"failed": "failed", "skipped": "max_cell_seconds skipped"})
-    counts = why.fillna("gave no bound").value_counts()
+    counts = blank.map(_WHY_BLANK).fillna("gave no bound").value_counts()
     said = [f"{n} cell{'s' * (n > 1)} that {words}" for words, n in counts.items()]
     return f"Not shown: {' and '.join(said)}." if said else ""
 
 
-def _with_slope(label: str, series: Series) -> str:
-    slope = slopes.fitted_slope(series.cells, series.axis)[0]
+def left_out(data: Data, names: set[str], axis: str) -> str:
+    """Count the series along this axis that are not wholly among these cells."""
+    rest = [s for s in data.series if s.axis == axis and not cell_names([s]) <= names]
+    sweeps = list(dict.fromkeys(series["sweep"] for series in rest))
+    where = f"sweep {', '.join(sweeps)}" if len(sweeps) < 4 else f"{len(sweeps)} sweeps"
+    return f"Left out: {len(rest)} other series, of {where}. See slopes.csv." if rest else ""
+
+
+def with_others(lines: Sequence[Line], data: Data) -> list[Line]:
+    """Give each line the cells of its learner that no line holds, such as its anchors."""
+    rest = data.cells[~data.cells["cell"].isin(cell_names(line.series for line in lines))]
+    joined = []
+    for line in lines:
+        own = rest[data.learner_keys[rest.index] == learner_key(line.series)]
+        if line.series.sparse and line.series.axis == "d":
+            own = own[own["k"].isin(line.series.cells["k"])]
+        joined.append(replace(line, others=[cells for _, cells in own.groupby("sampler")]))
+    return joined
+
+
+def with_slope(label: str, series: Series, y: Sequence[str] = BATCH) -> str:
+    slope = slopes.fitted_slope(series.cells, series.axis, y)[0]
     return label if math.isnan(slope) else f"{label}: slope {slope:.2f}"
 
 
@@ -180,7 +214,7 @@ def measured(y: Sequence[str], spread: float = 1) -> Layer:
 
     def layer(panel: Panel, lines: Sequence[Line], data: Data) -> None:
         axis = lines[-1].series.axis if len({ln.series.axis for ln in lines}) == 1 else "d"
-        panel.label(axis_words(axis), TOTAL_LABEL if y == TOTAL else BATCH_LABEL)
+        panel.label(axis_words(axis), _LABELS[y])
         for place, line in enumerate(lines):
             shift = spread ** (place - (len(lines) - 1) / 2)
             # Real samples are drawn last and smaller, to show inside the points that they meet.
@@ -226,6 +260,17 @@ def rate_slopes(panel: Panel, lines: Sequence[Line], data: Data) -> None:
         y = end["n_star"] * (x / x[1]) ** rate / drop
         panel.line(x, y, "the rate, as a slope", **REFERENCE)
         panel.tag(x[1], y[1], f"${axis}^{{{rate:g}}}$")
+
+
+def scale_slope(panel: Panel, lines: Sequence[Line], data: Data) -> None:
+    """Draw d^(1 − s*/2) as a slope, over the largest output scales."""
+    cells = pd.concat([line.series.cells for line in lines]).dropna(subset=SCALE[0])
+    if len(cells):
+        power, d = 1 - lines[0].series["s"] / 2, numbers(cells["d"])
+        x = np.array([d.min(), d.max()])
+        y = 2 * max(numbers(cells[SCALE[0]]) / d**power) * x**power
+        panel.line(x, y, "d^(1 − s*/2), as a slope", **REFERENCE)
+        panel.tag(x[1], y[1], f"$d^{{{power:g}}}$")
 
 
 def local_slopes(panel: Panel, lines: Sequence[Line], data: Data) -> None:

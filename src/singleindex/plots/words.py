@@ -59,7 +59,7 @@ def described(
     titled = {kind for kind in kinds if varies(kind, everyone)} - labelled
     labels = [[said(phrase, labelled) or "default settings" for phrase in own] for own in phrases]
     heading = said(everyone[0], set(kinds) - labelled - titled - {"method"})
-    return heading, [said(own[0], titled) for own in phrases], list(map(_unique, labels, groups))
+    return heading, [said(own[0], titled) for own in phrases], list(map(unique, labels, groups))
 
 
 def _phrases(series: Series) -> dict[str, str]:
@@ -101,7 +101,7 @@ def _rule_phrase(series: Series, key: str, rule: object) -> str:
     return f"{name} = {value}" + " (picked by θ*)" * picks
 
 
-def _unique(labels: list[str], group: Sequence[Series]) -> list[str]:
+def unique(labels: list[str], group: Sequence[Series]) -> list[str]:
     """Where the settings' words do not tell two series apart, their sweeps and places do."""
     counts = Counter(labels)
     return [

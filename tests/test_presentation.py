@@ -1,0 +1,149 @@
+"""What a result prints, plots and writes as LaTeX can be pasted as it is."""
+
+import math
+import shutil
+import warnings
+
+import numpy as np
+import pytest
+from fakes import tables_of
+from helpers import run
+from matplotlib.figure import Figure
+
+from singleindex import InputError, read_results
+from singleindex.analysis import page
+from singleindex.analysis.series import all_series
+from singleindex.plots import catalogue
+from singleindex.plots.draw import composed
+from singleindex.results import Results
+
+SWEEPS = """
+  - {name: a, s: 6, d: [100, 1000, 1e4, 1e5, 1e6], sampler: counted, label: straight}
+  - {name: b, s: 2, d: [16, 32, 64, 128, 256], eta: 2, label: bent}
+"""
+HOSTILE = r"[*] \input{x} $a_b^c$ & 100% #1 ~ <|> -- γΘ² × ∞ é"
+
+
+def n_star(cell):
+    d = cell.task.d
+    return 0.31 * d**3 if cell.task.s == 6 else 10 * math.exp(math.log(d) ** 2 / 4)
+
+
+@pytest.fixture(scope="module")
+def tables(tmp_path_factory):
+    return tables_of(SWEEPS, n_star, tmp_path_factory.mktemp("config"))
+
+
+def labelled(tables, label):
+    cells = tables["thresholds"]
+    return Results(tables | {"thresholds": cells.replace({"label": {"bent": label}})})
+
+
+def keys(axes):
+    return [" ".join(text.get_text().split()) for text in axes.get_legend().get_texts()]
+
+
+def test_print_gives_an_exponent_only_for_a_steady_slope(tables):
+    result = Results(tables)
+    cells, straight, bent = str(result).split("\n\n")
+    steady, moving = result.rates.itertuples()
+    assert steady.exponent == pytest.approx(3, abs=0.05)
+    assert f"{steady.exponent:.2f} ({steady.low:.2f} to {steady.high:.2f}) in d, steady" in straight
+    assert "counted batches (a model)" in straight and f"{steady.anchor_ratio:.2f}" in straight
+    assert f"exponent: none, as {moving.note}" in bent and "still moves" in bent
+    assert len(cells.splitlines()) == len(result.thresholds) + 2
+
+
+def test_large_numbers_are_short(tables):
+    assert page.number(3.14e17, 2.9e17, 3.3e17) == "3.1e17 (2.9e17 to 3.3e17)"
+    assert page.number(math.nan, 3.14e17, math.nan) == "over 3.1e17"
+    assert "e17" in str(Results(tables)) and "e+" not in str(Results(tables))
+
+
+def test_saved_results_give_their_rates_back(tables, tmp_path):
+    Results(tables).save(tmp_path)
+    assert read_results(tmp_path).rates.equals(Results(tables).rates)
+
+
+@pytest.mark.parametrize("layout", [None, "constrained", "placed by hand"])
+def test_rates_are_drawn_with_local_slopes_beneath(tables, layout):
+    result, figure = Results(tables), Figure(layout=layout if layout == "constrained" else None)
+    given = (
+        figure.add_axes((0.2, 0.1, 0.7, 0.8)) if layout == "placed by hand" else figure.subplots()
+    )
+    assert result.plot("rates", given) is given
+    figure.draw_without_rendering()
+    upper, lower = figure.axes
+    legend = lower.get_legend().get_window_extent()
+    assert 0 <= legend.y0 < legend.y1 < lower.bbox.y0 < lower.bbox.y1 < upper.bbox.y0
+    assert f"straight: exponent {result.rates['exponent'][0]:.2f}" in keys(lower)[0]
+    assert keys(lower)[1].endswith("bent: no exponent, as the slope still moves")
+    for counted, cells in result.thresholds.groupby(result.thresholds["sampler"] == "counted"):
+        marks = [bars[0] for bars in upper.containers if (bars[0].get_mfc() == "white") == counted]
+        assert {y for mark in marks for y in mark.get_ydata()} == set(cells["n_star"])
+    assert np.allclose(lower.containers[0][0].get_ydata()[-3:].astype(float), 3, atol=0.1)
+
+
+def test_rates_along_k_say_what_they_leave_out(tmp_path):
+    sweep = "[{name: a, s: 2, k: [2, 3], d: [20, 40, 80], prior: flat}]"
+    result = Results(tables_of(sweep, lambda cell: 50 * cell.task.k**2, tmp_path))
+    for along, axis, others in [({}, "sparsity k", 2), ({"along": "d"}, "dimension d", 3)]:
+        lower = result.plot("rates", Figure().subplots(), **along).figure.axes[1]
+        assert lower.get_xlabel() == axis and f"Left out: {others} series" in keys(lower)[-1]
+
+
+def test_one_cell_has_no_rate_to_draw_but_has_a_table(tmp_path):
+    result = Results(tables_of("[{name: a, s: 2, d: 20}]", n_star, tmp_path))
+    with pytest.raises(InputError, match="no series along d or k"):
+        result.plot("rates", Figure().subplots())
+    assert f"{result.thresholds['n_star'][0]:.0f}" in result.latex()
+
+
+def test_the_plain_plot_gives_each_slope_and_anchors_no_line_of_their_own(tables):
+    axes = Results(tables).plot(ax=Figure().subplots())
+    slopes = tables["slopes"].query("points > 2")["slope_total"]
+    labels = axes.get_legend_handles_labels()[1]
+    assert [label.rpartition(": ")[2] for label in labels] == [f"slope {s:.2f}" for s in slopes]
+    (anchors,) = [series for series in all_series(tables) if series.cells["anchor"].all()]
+    for name in ("sweeps", "snr", "trajectories"):
+        assert not set(anchors.cells["cell"]) & catalogue.cells_of(name, tables)
+
+
+def test_a_cell_that_ran_out_of_time_is_called_that(tables):
+    cells = tables["thresholds"].copy()
+    cells.loc[0, ["status", "n_star", "n_low", "n_high"]] = "out_of_time", np.nan, np.nan, np.nan
+    late = tables | {"thresholds": cells}
+    with composed("sweeps", late) as figure:
+        assert any("1 cell that ran out of time" in text.get_text() for text in figure.texts)
+    assert "out_of_time" in str(Results(late)) and "budget" not in str(Results(late))
+
+
+def test_glyphs_that_the_font_lacks_get_one_warning(tables):
+    result = labelled(tables, "方法")
+
+    def on_a_sheet():
+        with composed("sweeps", tables | {"thresholds": result.thresholds}) as figure:
+            return figure
+
+    for figure_of in (lambda: result.plot(ax=Figure().subplots()).figure, on_a_sheet):
+        with warnings.catch_warnings(record=True, action="always") as caught:
+            figure_of().draw_without_rendering()
+        assert ["the font lacks 方 法" in str(each.message) for each in caught] == [True]
+
+
+def test_latex_keeps_a_label_as_text(tables):
+    table = labelled(tables, HOSTILE).latex()
+    assert r"$\backslash$input\{x\} \$a\_b\^{}c\$ \& 100\% \#1" in table
+    assert r"$\gamma$$\Theta$$^2$ $\times$" in table
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="it needs pdflatex")
+def test_latex_compiles_and_fits_the_line(tables, tmp_path):
+    every = " ".join(map(chr, [*range(33, 127), *range(161, 384), *range(913, 970), 26041]))
+    with pytest.warns(UserWarning, match="pdfLaTeX lacks .*方"):
+        body = [labelled(tables, label).latex() for label in (HOSTILE, every)]
+    start = r"\documentclass{article}\usepackage{booktabs}\parindent0pt\begin{document}"
+    text = "\n\n".join([start, *body, r"\end{document}"])
+    (tmp_path / "table.tex").write_text(text, encoding="utf-8")
+    output = run(["pdflatex", "-halt-on-error", "-no-shell-escape", "table.tex"], cwd=tmp_path)
+    assert (tmp_path / "table.pdf").exists() and "Overfull \\hbox" not in output
