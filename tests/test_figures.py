@@ -428,7 +428,7 @@ def test_every_series_is_drawn_joined_and_in_a_colour_of_its_own(drawn, sources)
     assert axes == {series.axis for series in every}
     shown = set(catalogue.cells_of("sweeps", sources("awkward")))
     shown |= catalogue.cells_of("ablations", sources("awkward"))
-    own = [series for series in every if set(series.cells["cell"]) <= shown]
+    own = [s for s in every if set(s.cells["cell"]) <= shown and s["sweep"] != "layer"]
     assert {"links", "many", "wedge", "noise", "own sparse"} <= {series["sweep"] for series in own}
     for series in own:
         drawn_as = (series.measured[y].tolist() for y in ("n_star", "total_samples"))

@@ -84,6 +84,14 @@ def test_rates_are_drawn_with_local_slopes_beneath(tables, layout):
     assert np.allclose(lower.containers[0][0].get_ydata()[-3:].astype(float), 3, atol=0.1)
 
 
+def test_no_local_slope_is_taken_between_a_twin_and_a_size_close_to_it(tmp_path):
+    sweeps = "[{name: a, s: 2, d: [1000, 1e4], sampler: counted}, {name: b, s: 2, d: 1024}]"
+    result = Results(tables_of(sweeps, lambda cell: 3 * cell.task.d, tmp_path))
+    assert len(result.thresholds.query("d == 1024 and sampler == 'counted'")) == 1
+    at = result.plot("rates", Figure().subplots()).figure.axes[1].containers[0][0].get_xdata()
+    assert not any(1000 < x < 1024 for x in at) and max(at) == pytest.approx(10**3.5)
+
+
 def test_rates_along_k_say_what_they_leave_out(tmp_path):
     sweep = "[{name: a, s: 2, k: [2, 3], d: [20, 40, 80], prior: flat}]"
     result = Results(tables_of(sweep, lambda cell: 50 * cell.task.k**2, tmp_path))

@@ -396,7 +396,7 @@ def latex(head: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
         listed = " ".join(sorted(lacking))
         warnings.warn(f"pdfLaTeX lacks {listed}, so the table has their codes", stacklevel=3)
     signs = str.maketrans(_IN_LATEX | {c: f"(U+{ord(c):04X})" for c in lacking})
-    widths = [min(max(map(len, column)), 40) + 15 for column in zip(head, *rows, strict=True)]
+    widths = [min(max(map(len, column)), 40) + 30 for column in zip(head, *rows, strict=True)]
     layout = "".join(
         rf"p{{\dimexpr {width / sum(widths) - 0.001:.3f}\linewidth-2\tabcolsep}}"
         for width in widths

@@ -279,10 +279,18 @@ def local_slopes(panel: Panel, lines: Sequence[Line], data: Data) -> None:
     panel.axes.set(yscale="linear", ymargin=0.1)
     for line in lines:
         series, look = line.series, replace(line.look, filled=basis(line.series) == REAL)
-        local = slopes.local_slopes(series.cells, series.axis)
+        local = slopes.local_slopes(_spaced(series), series.axis)
         panel.points(local[series.axis], local[["slope", "low", "high"]], look, line.label, "")
         sizes = series.cells[series.axis].agg(["min", "max"])
         panel.line(sizes, [data.rate(series)] * 2, "", **REFERENCE)
+
+
+def _spaced(series: Series) -> pd.DataFrame:
+    """Leave out an anchor's twin that is close to another size, as the slope between is noise."""
+    sizes, kept = numbers(series.cells[series.axis]), ~series.cells["anchor"].to_numpy(bool)
+    for place in np.flatnonzero(~kept):
+        kept[place] = all(abs(np.log2(sizes[kept] / sizes[place])) > 0.9)
+    return series.cells[kept]
 
 
 def slopes_without_logarithms(panel: Panel, lines: Sequence[Line], data: Data) -> None:
