@@ -379,7 +379,7 @@ def test_a_project_of_ones_own_draws_its_sweeps_and_the_papers_config_every_figu
 def test_activations_and_the_second_layer_stay_in_their_own_figures(sources):
     tables = sources("awkward")
     for own, sweeps in [("activations", ["low", "tanh"]), ("second_layer", ["layer"])]:
-        cells = set(tables["thresholds"].query("sweep in @sweeps and not anchor")["cell"])
+        cells = set(tables["thresholds"].query(f"sweep in {sweeps} and not anchor")["cell"])
         showing = {name for name in catalogue.names() if cells & catalogue.cells_of(name, tables)}
         assert showing - {"ablations"} == {own} and cells <= catalogue.cells_of(own, tables)
 

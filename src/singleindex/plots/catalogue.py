@@ -270,7 +270,7 @@ def _draw_activations(sheet: Sheet, data: Data) -> None:
             look = look if line.series["perturb"] else replace(look, marker=">")
             lines[place] = replace(line, look=look)
         part.draw_group(panels, f"{title}\n{about}", lines, data)
-        panels[1].key("the slope that Appendix C.1.4's rule gives", **REFERENCE)
+        panels[1].key("the expected slope: Appendix C.1.4's, if perturbed", **REFERENCE)
     names = _activation_cells(data)
     sheet.notes += [sizes.not_shown(data, names), sizes.left_out(data, names, "d")]
 

@@ -175,7 +175,11 @@ def left_out(data: Data, names: set[str], axis: str) -> str:
     """Count the series along this axis that are not wholly among these cells."""
     rest = [s for s in data.series if s.axis == axis and not cell_names([s]) <= names]
     sweeps = list(dict.fromkeys(series["sweep"] for series in rest))
-    where = f"sweep {', '.join(sweeps)}" if len(sweeps) < 4 else f"{len(sweeps)} sweeps"
+    where = (
+        " and ".join(f"sweep {name}" for name in sweeps)
+        if len(sweeps) < 4
+        else f"{len(sweeps)} sweeps"
+    )
     return f"Left out: {len(rest)} other series, of {where}. See slopes.csv." if rest else ""
 
 
