@@ -168,7 +168,7 @@ def test_a_figure_alone_trains_its_own_cells_and_a_full_run_reuses_them(tmp_path
     )
     figure = "figures/sparse_rates.pdf"
     snakemake(tmp_path, figure)
-    assert {read_log(path).attrs["settings"]["k"] for path in logs(tmp_path)} == {2, 3}
+    assert {read_log(path).attrs["settings"]["k"] for path in logs(tmp_path)} == {2, 3, 4, 8}
     assert not list(tmp_path.glob("results/*.csv"))
     assert {path.suffix for path in tmp_path.glob("figures/*")} == {".pdf", ".png", ".svg"}
     assert "Nothing to be done" in snakemake(tmp_path, figure, "--dry-run")

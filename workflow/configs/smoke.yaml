@@ -1,5 +1,6 @@
 # Every rule and every figure, at sizes too small to mean anything: `make smoke`.
 seed: 0
+anchor_seconds: 0.1
 job_minutes: 0.04 # splits the costliest cell
 
 sweeps:
@@ -13,6 +14,8 @@ sweeps:
   - {name: map, link: abs(x), d: [20, 28], method: [network, gamp], sampler: explicit, runs: 4}
   - {name: counted, link: wedge, s: 2, d: [20, 1000], replicas: [null, d], sampler: counted, runs: 4, neurons: 8}
   - {name: counted-sparse, link: wedge, s: 2, k: [2, 8], d: 64*k, eta: inf, sampler: counted, runs: 8}
+  - {name: activation, link: wedge, s: 2, d: [20, 28], activation: x+He2(x), runs: 4}
+  - {name: layer, link: wedge, s: 2, d: [20, 28], find_scale: 4, neurons: 2, runs: 4}
   - {name: two, link: sign(x1*x2), d: [20, 28], runs: 4, label: two directions}
   - &paper {name: beyond, link: poster, oracle: alignment_loss, replicas: 50, sampler: scaled, score: top8, d: [20, 24], runs: 4}
   - {<<: *paper, name: paper, search: false, n: [2000, 8000, 32000]}

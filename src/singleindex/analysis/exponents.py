@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from singleindex.analysis.names import REAL, basis, learner_key, learner_label, place_words
-from singleindex.analysis.series import Series, Tables, all_series
+from singleindex.analysis.series import Series, Tables, all_series, without_anchors
 from singleindex.analysis.slopes import BATCH, TOTAL, UNKNOWN, Interval, fitted_slope
 from singleindex.analysis.verdicts import anchors, objection, pooled_ratio
 
@@ -65,7 +65,7 @@ def growth_of(cells: pd.DataFrame, axis: str) -> Growth:
 def rate_table(tables: Tables) -> pd.DataFrame:
     """A row for each series along d or k. If its anchors object, real samples alone count."""
     every, table, rows = all_series(tables, "d", "k"), anchors(tables), []
-    for series in (series for series in every if (~series.cells["anchor"]).sum() > 1):
+    for series in without_anchors(every, tables):
         counted, note = series, objection(series, table)
         if note:
             real = [other for other in every if _is_real_twin(other, series)]

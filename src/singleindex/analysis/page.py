@@ -16,7 +16,7 @@ from singleindex.analysis.names import (
     problem_words,
     sampler_words,
 )
-from singleindex.analysis.series import Series, Tables, contests, sweep_series
+from singleindex.analysis.series import Series, Tables, contests, sweep_series, without_anchors
 from singleindex.analysis.slopes import (
     BATCH,
     FOLLOWS_WITHIN,
@@ -73,15 +73,6 @@ Both are asked of a whole 95% interval.
 def is_of_paper(tables: Tables) -> bool:
     """Whether the config holds the paper's experiment. If not, the sweeps are the user's own."""
     return bool(paper.grids(tables))
-
-
-def without_anchors(series: Iterable[Series], tables: Tables) -> list[Series]:
-    """Leave out the series that have two cells only thanks to anchors and their twins."""
-    cells = tables["thresholds"]
-    asked = tables["series"].merge(cells.loc[~cells["anchor"], ["sweep", "cell"]])
-    counts = [asked.groupby(key)["cell"].nunique() for key in ("series", "first_series")]
-    kept = {name for count in counts for name in count.index[count > 1]}
-    return [member for member in series if member.id in kept or not member.cells["anchor"].any()]
 
 
 def page(tables: Tables, captions: Mapping[str, str]) -> str:

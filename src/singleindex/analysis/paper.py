@@ -91,7 +91,8 @@ def differences(series: Series) -> list[str]:
         said.append("no perturbation")
     elif not np.allclose(cells["gamma"], usual):
         said.append(f"γ = {formula_words(series.rules['gamma'])}")
-    others = [key for key in series.rules if key in ("degree", "batches")]
+    keys = ("degree", "batches", "activation", "output_scale", "loss", "inputs")
+    others = [key for key in series.rules if key in keys]
     said += [f"{key} = {series.rules[key]}" for key in others]
     return said + ["sign reversed"] * bool(series["flip_sign"])
 

@@ -148,7 +148,7 @@ def first_step_series(tables: Tables) -> list[Series]:
     """
     cells = tables["thresholds"]
     if "n_first" in cells:
-        status = cells["status"].where(cells["status"].isin(_LOST), "out_of_budget")
+        status = cells["status"].where(cells["status"].isin([*_LOST, OUT_OF_TIME]), "out_of_budget")
         cells = cells.assign(
             status=np.where(cells["n_first"].notna(), "ok", status),
             **{name: cells[source] for name, source in _FIRST_STEP.items()},
@@ -157,6 +157,15 @@ def first_step_series(tables: Tables) -> list[Series]:
     members = members.sort_values("rules", key=lambda rules: rules.str.len(), kind="stable")
     pooled = _grouped({"thresholds": cells, "series": members}, "first_series")
     return [replace(series, first_step=True) for series in pooled]
+
+
+def without_anchors(series: Iterable[Series], tables: Tables) -> list[Series]:
+    """Leave out the series that have two cells only thanks to anchors and their twins."""
+    cells = tables["thresholds"]
+    asked = tables["series"].merge(cells.loc[~cells["anchor"], ["sweep", "cell"]])
+    counts = [asked.groupby(key)["cell"].nunique() for key in ("series", "first_series")]
+    kept = {name for count in counts for name in count.index[count > 1]}
+    return [member for member in series if member.id in kept or not member.cells["anchor"].any()]
 
 
 def _grouped(tables: Tables, by: str, *within: str) -> Iterator[Series]:

@@ -98,7 +98,7 @@ def _typed(table: pd.DataFrame) -> pd.DataFrame:
     whole = {
         name: float if pd.notna(top) and top >= 2**62 else "Int64" for name, top in sizes.items()
     }
-    return table.assign(**text).astype(whole)
+    return table.assign(**text).astype(whole | dict.fromkeys({"output_scale"} & {*table}, float))
 
 
 def _csv(table: pd.DataFrame) -> str:

@@ -10,8 +10,7 @@ import pandas as pd
 from singleindex import methods
 from singleindex.analysis import paper
 from singleindex.analysis.names import learner_key
-from singleindex.analysis.page import without_anchors
-from singleindex.analysis.series import Series, Tables, all_series
+from singleindex.analysis.series import Series, Tables, all_series, without_anchors
 from singleindex.model.arrays import Array
 
 

@@ -17,8 +17,7 @@ import pandas as pd
 
 from singleindex.analysis import evidence, slopes
 from singleindex.analysis.names import REAL, basis, learner_key, sampler_words
-from singleindex.analysis.page import without_anchors
-from singleindex.analysis.series import SIMULATION, Series, contests
+from singleindex.analysis.series import SIMULATION, Series, contests, without_anchors
 from singleindex.analysis.slopes import BATCH, SCALE, TOTAL
 from singleindex.model import rates
 from singleindex.plots.data import Data, cell_names, link_of, numbers

@@ -88,6 +88,12 @@ class Plan:
         keys = {name: {key_of[cell] for cell in cells} for name, cells in drawn.items()}
         return {name: own for name, own in keys.items() if own & self.cells.keys()}
 
+    @cached_property
+    def usual_figures(self) -> list[str]:
+        """The figures of the default target. The others are drawn only if asked for by name."""
+        usual = catalogue.by_default(planned_tables(self.config.entries))
+        return [name for name in self.figures if name in usual]
+
     def label(self, key: str) -> str:
         """A cell as a message names it."""
         return f"sweep {self._entry[key].sweep!r}, cell {self.cells[key]}"

@@ -170,8 +170,8 @@ class Session:
 
     def everything(self, wildcards: object = None) -> list[str]:
         """The files of the default target."""
-        self._whole, figures = True, self.plan().figures
-        tables = [name for name, shown in SUMMARIES.items() if figures.keys() & shown]
+        self._whole, figures = True, self.plan().usual_figures
+        tables = [name for name, shown in SUMMARIES.items() if set(figures) & set(shown)]
         paths = [f"figures/{name}.{kind}" for name in figures for kind in ("pdf", "png", "svg")]
         paths += [f"results/{name}.csv" for name in ["thresholds", *tables]]
         return [*paths, "results/summary.md", "results/report/claims.html"]
@@ -179,7 +179,7 @@ class Session:
     def redrawn(self, wildcards: object = None) -> list[str]:
         """The figures that the tables on disk can fill, whichever config they came from."""
         with _one_line_errors():
-            self._whole, self._redrawn = True, catalogue.fillable(Folder(Path("results")))
+            self._whole, self._redrawn = True, catalogue.by_default(Folder(Path("results")))
         return [f"figures/{name}.pdf" for name in _studied().union(self._redrawn)]
 
     def source(self, figure: str) -> str:
@@ -201,7 +201,7 @@ class Session:
         return list(dict.fromkeys(map(self.source, figures or SUMMARIES[table])))
 
     def captions(self, folder: str) -> str:
-        figures = self.plan().figures if folder == "results" else ()
+        figures = self.plan().usual_figures if folder == "results" else ()
         return _request(STATE, "captions", {name: caption(name) for name in figures})
 
     def about(self) -> str:
@@ -225,7 +225,8 @@ class Session:
     def end(self) -> None:
         """Say what was made and what failed. The exit status is not 0 if a cell has no log."""
         if self._is_tabulated():
-            reporting.put_away_all_but(_studied() | self.plan().figures.keys())
+            kept = self.plan().usual_figures if self._whole else self.plan().figures
+            reporting.put_away_all_but(_studied().union(kept, self._sources))
             reporting.say_results(self._whole and self._redrawn is None)
         lines = [path.read_text("utf-8") for path in Path(self.scratch).glob("*.error")]
         missing = [key for key in self._labels if not log_path(key).exists()]
