@@ -61,11 +61,11 @@ sweeps:
   - &low {<<: *dense, name: lower-3, link: wedge, s: 3, activation: [x+He3(x), He2(x)+He3(x)], d: [1e4, 3e4, 1e5, 3e5, 1e6], runs: 8}
   - {<<: *low, name: lower-4, s: 4, activation: [x+He4(x), He2(x)+He4(x), He3(x)+He4(x)], d: &middle [1000, 3000, 1e4, 3e4, 1e5]}
   - {<<: *low, name: lower-5, s: 5, activation: [He3(x)+He5(x), He4(x)+He5(x)], d: *middle}
-  - {<<: *low, name: lowest-5, s: 5, activation: [x+He5(x), He2(x)+He5(x)], d: &near [100, 300, 1000, 3000, 1e4]}
+  - {<<: *low, name: lowest-5, s: 5, activation: [x+He5(x), He2(x)+He5(x)], d: [500, 1500, 5000, 15000, 5e4]}
 
   # Everyday activations. ReLU has the sign that suits wedge 4, as the Hermite activation has.
   - {<<: *low, name: tanh, activation: tanh(x), perturb: [true, false], d: *middle}
-  - {<<: *low, name: relu, s: 4, activation: -relu(x), perturb: [true, false], d: *near}
+  - {<<: *low, name: relu, s: 4, activation: -relu(x), perturb: [true, false], d: [100, 300, 1000, 3000, 1e4]}
   - {<<: *low, name: unperturbed-3, activation: null, perturb: false, d: *middle, neurons: 48}
 
   # The second layer: the largest a that succeeds at 4n*, with one neuron and with 16.
