@@ -1,5 +1,7 @@
 """From tables to claims, statements and the results page."""
 
+import re
+
 import numpy as np
 import pytest
 from fakes import claims, entries_of, sharp_runs, tables_of
@@ -59,11 +61,11 @@ def test_a_dense_learner_with_the_wrong_exponent_disagrees(tmp_path, excess, rat
 @pytest.mark.parametrize(
     ("real", "off", "verdict"),
     [
-        ("[20, 100]", {20: 1.18, 100: 0.85}, AGREES),
-        ("[20, 100]", {100: 1.33}, NOT_ANCHORED),
-        ("[20, 100]", {20: 0.75}, NOT_ANCHORED),
-        ("[20, 100, 1000]", {20: 2}, AGREES),  # the two largest decide
-        ("[20, 50]", {}, NOT_ANCHORED),  # one has no counted twin
+        ("[20, 100]", {20: 1.15, 100: 0.95}, AGREES),
+        ("[20, 100]", {20: 1.3, 100: 0.7}, NOT_ANCHORED),
+        ("[20, 100]", {20: 0.6, 100: 0.6}, NOT_ANCHORED),
+        ("[20, 100, 1000]", {20: 2}, NOT_ANCHORED),  # every real cell counts
+        ("[20, 50]", {}, NOT_ANCHORED),  # too near to check a slope
     ],
 )
 def test_a_counted_series_counts_only_near_real_samples_at_two_sizes(tmp_path, real, off, verdict):
@@ -75,10 +77,10 @@ def test_a_counted_series_counts_only_near_real_samples_at_two_sizes(tmp_path, r
     assert ("§3, SQ bound" in set(table["statement"])) == (verdict == AGREES)
 
 
-@pytest.mark.parametrize(("k", "verdict"), [(8, AGREES), (7, NOT_ANCHORED)])
-def test_the_sparse_rate_needs_anchors_from_k_8_and_its_priors_logarithms(tmp_path, k, verdict):
+@pytest.mark.parametrize(("k", "verdict"), [("[4, 8]", AGREES), ("[3, 6]", NOT_ANCHORED)])
+def test_the_sparse_rate_needs_anchors_from_k_4_and_its_priors_logarithms(tmp_path, k, verdict):
     sweeps = f"""[{{name: a, {SPARSE}, k: [8, 16, 32, 64, 128], d: 1024k, sampler: counted}},
-                  {{name: b, {SPARSE}, k: {k}, d: [64, 99], sampler: [counted, explicit]}}]"""
+                  {{name: b, {SPARSE}, k: {k}, d: 99, sampler: [counted, explicit]}}]"""
 
     def n_star(cell):
         return 9 * cell.task.k**2 * logarithms(2, cell.task.d, cell.task.k, "uniform")
@@ -111,7 +113,7 @@ def test_each_learner_is_held_to_its_own_rate_and_a_statement_to_its_worst(tmp_p
     row = row_of(made["statements"], "Appendix C.1")
     assert (row.verdict, row.predicted, row.claims) == (DISAGREES, 4, "disagrees: 2")
     assert "the worst of 4 series" in row_of(made["claims"], "§3, any method").claim
-    assert len(STATEMENTS) <= 20
+    assert len(STATEMENTS) <= 21
 
 
 @pytest.mark.parametrize(("share", "power", "verdict"), [(0.9, -1, AGREES), (0.1, 0, DISAGREES)])
@@ -171,7 +173,8 @@ def test_any_step_size_over_two_must_do(tmp_path, dearest, verdict):
 def test_a_users_page_opens_with_their_sweeps(tmp_path):
     tables = tables_of("[{name: mine, s: 2, d: [20, 40], label: <ours>}]", lambda _: 50, tmp_path)
     text = page.page(tables | verdict_tables(tables), {"sweeps": "Ours."})
-    assert text.partition("## ")[2].startswith("Sweep mine") and r"| \<ours\> | wedge 2 |" in text
+    assert re.findall("^## (.*)", text, re.M)[:2] == ["Exponents", "Sweep mine"]
+    assert r"| \<ours\> | wedge 2 |" in text
     assert "paper's statements" not in text and "sweeps.png" in text
 
 

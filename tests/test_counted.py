@@ -174,7 +174,7 @@ def test_without_a_prediction_the_search_still_gets_far():
         ({"k": 129, "d": 10**6}, "k up to 128"),
         ({"k": 4, "replicas": 9}, "no literal replicas"),
         ({"k": 4, "oracle": "agnostic"}, "one ψ"),
-        ({"method": lambda problem: None}, "network alone"),
+        ({"method": lambda problem: None, "k": 4}, "only for the network"),
         ({"method": "online_sgd"}, "needs a batch"),
         ({"link": "exp(x**2/4.6)", "s": None, "oracle": "square_loss"}, "tails"),
         ({"link": "sign(x1*x2)", "s": None, "score": "mean"}, "cannot represent directions: 2"),

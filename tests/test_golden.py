@@ -35,7 +35,8 @@ CELLS = {
     "algorithm_2": {"s": 3, "d": 12, "k": 2, "eta": "inf", "steps": 2},
     "random_loss": {"link": "poster", "oracle": "random_loss", **SHORT},
     "random_loss_discrete": {"s": 2, "oracle": "random_loss", **SHORT},
-    "hermite_reuse": {"link": "hermite3", "oracle": "hermite_reuse", **SHORT},
+    "hermite_reuse": {"link": "hermite3", "oracle": "hermite_reuse", "replicas": 12, **SHORT},
+    "second_layer": {"s": 2, "activation": "relu", "output_scale": 0.1, **SHORT},
     "gamp": {"link": "abs(x)", "noise": 0.5, "method": "gamp", "d": 12},
     "own_method": {"s": 2, "method": "examples/methods.py:heavy_ball", **SHORT},
     "own": {

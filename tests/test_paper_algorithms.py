@@ -150,7 +150,7 @@ def test_a_fixed_batch_is_explicit_counts_once_and_has_no_theory():
     assert row["total_samples"] == pytest.approx(row["n_star"])
     with pytest.raises(InputError, match="no theory of batches: fixed"):
         predict(**settings)
-    with pytest.raises(InputError, match="projected sampler cannot serve batches: fixed"):
+    with pytest.raises(InputError, match="projected sampler cannot represent batches: fixed"):
         train(**settings, n=10, sampler="projected")
 
 

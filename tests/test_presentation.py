@@ -3,10 +3,11 @@
 import math
 import shutil
 import warnings
+from functools import partial
 
+import fakes
 import numpy as np
 import pytest
-from fakes import tables_of
 from helpers import run
 from matplotlib.figure import Figure
 
@@ -16,6 +17,8 @@ from singleindex.analysis.series import all_series
 from singleindex.plots import catalogue
 from singleindex.plots.draw import composed
 from singleindex.results import Results
+
+tables_of = partial(fakes.tables_of, anchors=True)
 
 SWEEPS = """
   - {name: a, s: 6, d: [100, 1000, 1e4, 1e5, 1e6], sampler: counted, label: straight}

@@ -148,7 +148,10 @@ def test_heavy_tails_get_a_larger_small_batch_or_a_warning():
         ({"sampler": "scaled", "method": "online_sgd"}, "needs a batch"),
         ({"sampler": "scaled", "batches": "fixed"}, "batches: fixed"),
         ({"sampler": "projected", "replicas": 3, "degree": 4}, "with replicas needs a theory"),
-        ({"sampler": "projected", "oracle": "hermite_reuse"}, "with replicas needs a theory"),
+        (
+            {"sampler": "projected", "oracle": "hermite_reuse", "replicas": 3},
+            "with replicas needs a theory",
+        ),
     ],
 )
 def test_a_short_cut_with_no_theory_is_refused(settings, cause):

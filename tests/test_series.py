@@ -57,7 +57,7 @@ def test_typing_out_a_default_changes_no_claim(tmp_path, typed):
         sweeps = f"[{{name: a, s: 4, d: [20, 60, 200, 600, 2000], runs: 2{extra}}}]"
         return claims(tables_of(sweeps, lambda cell: cell.task.d**2, tmp_path))
 
-    assert len(judged("")) == 3
+    assert len(judged("")) == 4
     assert judged(f", {typed}").equals(judged(""))
 
 

@@ -67,7 +67,7 @@ def test_smoke_config_runs_every_rule_and_the_report(tmp_path):
     assert all(name in report for name in ["claims.html", "config.html", "sparse_rates.png"])
     assert " ".join(caption("trajectories").split()[:3]) in report
     about = (tmp_path / "results/report/config.html").read_text()
-    assert "job_minutes: 0.04" in about
+    assert "job_minutes: 0.02" in about
     assert f"pandas {pd.__version__}" in about
 
 
@@ -220,7 +220,7 @@ def test_examples_in_an_awkward_place_with_awkward_names(tmp_path):
 def test_sweeps_on_the_command_line_under_an_ascii_locale(tmp_path):
     sweeps = "{name: 007, s: 2, d: 8, runs: 2, replicas: [null, 4]}"
     sweeps += ', {name: "\\xe9", s: 2, d: 8, runs: 2}, {name: 1.10, s: 2, d: 8, runs: 2}'
-    env = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    env = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0", "PYTHONIOENCODING": ""}
     snakemake(tmp_path, "results/summary.md", "--config", f"sweeps=[{sweeps}]", env=env)
     thresholds = read_table(tmp_path / THRESHOLDS)
     assert thresholds["sweep"].tolist() == ["007", "007", "é", "1.10"]
