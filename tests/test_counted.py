@@ -124,19 +124,18 @@ def test_one_replica_is_as_unlucky_as_a_literal_one():
 
 def test_a_run_does_not_hang_on_the_last_bits_of_the_rule(monkeypatch):
     def alignments():
-        cell = single_cell({"s": 4, "d": 1000, **COUNTED})
-        kinds.gauss_kinds.cache_clear(), counted._batches.cache_clear()
-        return next(train_runs(cell, 500_000, [0])).alignment
+        cell = single_cell({"s": 3, "d": 1000, **COUNTED})
+        for cached in (kinds._labels, kinds.gauss_kinds, counted._batches):
+            cached.cache_clear()
+        return next(train_runs(cell, 15_000, [0])).alignment
 
-    before, exact, rng = alignments(), kinds.normal_rule, np.random.default_rng(0)
-    monkeypatch.setattr(
-        kinds,
-        "normal_rule",
-        lambda count: tuple(
-            each * (1 + 1e-15 * rng.standard_normal(count)) for each in exact(count)
-        ),
-    )
-    assert alignments() == pytest.approx(before, abs=1e-4)
+    def rounded_otherwise(moments, count):
+        return [each * (1 + 1e-10 * rng.standard_normal(count)) for each in exact(moments, count)]
+
+    before, exact, rng = alignments(), kinds._gauss_rule, np.random.default_rng(0)
+    monkeypatch.setattr(kinds, "_gauss_rule", rounded_otherwise)
+    for _ in range(4):
+        assert alignments() == pytest.approx(before, abs=1e-4)
 
 
 def test_it_borrows_no_mean_from_the_theory(monkeypatch):

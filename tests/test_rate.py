@@ -59,13 +59,14 @@ def test_an_optimiser_on_counted_batches_needs_what_the_network_does():
 
 def test_a_method_that_asks_for_samples_stays_on_real_ones():
     def late(problem):
-        gradient = problem.gradient(np.ones(problem.d))
-        return 0 * gradient + correlate(problem)
+        copies = problem.gradient(np.ones((8, problem.d)))  # which differ on counted batches
+        return correlate(problem) * np.allclose(copies, copies[0], atol=1e-5)
 
     def blind(problem):
         return problem.sample(problem.n)[0][0]
 
     given = {"link": "x", "d": 400, "sampler": "counted", "runs": 6, "progress": False}
+    given |= {"budget": 10**6}
     cells = measure(**given, method=[correlate, late]).thresholds
     assert set(cells["sampler"]) == {"explicit"} and set(cells["status"]) == {"ok"}
     (row,) = measure(**given | {"d": 20, "budget": 10**5}, method=blind).thresholds.itertuples()

@@ -124,7 +124,7 @@ def _trained(line: Sequence[Entry], axis: str, seconds: float, train: Train) -> 
         settled = abs(growth.top[0] - growth.below) < _SETTLED and len(rows) > FEWEST_SIZES
         if rows[-1]["status"] not in ("ok", "trivial") or following > seconds - sum(work):
             break
-        if settled and following > seconds / 8:
+        if settled and following > seconds / 4:
             break
     return entries
 
