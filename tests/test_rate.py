@@ -160,8 +160,8 @@ def test_a_counted_sweep_gets_anchors_and_a_twin_for_each_real_cell(tmp_path):
     assert max(real) == 4 * min(real) >= 64 and twins == real | {50}
 
 
-def objection_to(sweeps, n_star, folder, widen=1):
-    tables = tables_of(sweeps, n_star, folder, n_first=n_star)
+def objection_to(sweeps, n_star, folder, widen=1, **more):
+    tables = tables_of(sweeps, n_star, folder, n_first=n_star, **more)
     cells = tables["thresholds"] = tables["thresholds"].astype({"n_low": float, "n_high": float})
     real = cells["sampler"] != "counted"
     cells.loc[real, "n_low"] /= widen
@@ -217,3 +217,18 @@ def test_real_samples_with_another_number_of_replicas_are_no_anchor(tmp_path):
     tables = tables_of(sweeps, n_star, tmp_path)
     tables["thresholds"].loc[tables["thresholds"]["sampler"] != "counted", "replicas"] = 9
     assert anchors(tables).empty
+
+
+@pytest.mark.parametrize("off", [1, 3])
+def test_anchors_past_the_root_of_d_are_judged_too(tmp_path, off):
+    sparse = "s: 1, prior: uniform, steps: 1, eta: inf"
+    sweeps = f"[{{name: a, {sparse}, k: [8, 16, 32, 64], d: 1024k, sampler: counted}}]"
+    seen = set()
+
+    def n_star(cell):
+        past = cell.task.k**2 > cell.task.d
+        seen.add(past)
+        return 99 * cell.task.k * (off if past and cell.learner.sampler != "counted" else 1)
+
+    said = objection_to(sweeps, n_star, tmp_path, anchors=True)
+    assert True in seen and ("at k = 32" in said if off > 1 else not said)

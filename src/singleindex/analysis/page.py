@@ -5,6 +5,7 @@ import re
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
+import numpy as np
 import pandas as pd
 
 from singleindex.analysis import paper
@@ -351,6 +352,8 @@ def number(value: float, low: float, high: float) -> str:
 
     >>> number(1.5, 1.25, 2), number(math.nan, 1200, math.inf), number(math.nan, math.nan, 1)
     ('1.50 (1.25 to 2.00)', 'over 1,200', 'under 1.00')
+    >>> number(0.00042, 0.000391, 0.0011)
+    '0.00042 (0.00039 to 0.0011)'
     """
     if pd.isna(value):
         ends = [(word, end) for word, end in [("over", low), ("under", high)] if math.isfinite(end)]
@@ -361,6 +364,8 @@ def number(value: float, low: float, high: float) -> str:
 
 
 def _written(value: float, like: float) -> str:
+    if 0 < like < 0.01:
+        return np.format_float_positional(value, 2, fractional=False)
     return short(value) if value >= 1e7 else format(value, ".2f" if like < 10 else ",.0f")
 
 

@@ -102,15 +102,19 @@ def excess(rule: str, predicted: float, measured: float) -> float:
 def anchors(tables: Tables) -> pd.DataFrame:
     """Make `anchors.csv`: each cell on real samples beside the modelled n* of its learner there.
 
-    A sparse cell is compared after its first step, and only where counted batches are a model.
+    A sparse cell is compared after its first step. Where counted batches are not meant to hold,
+    it counts only if it was chosen as an anchor.
     """
-    cells = tables["thresholds"].query("search").drop_duplicates("cell")
+    cells = tables["thresholds"].query("search")
+    chosen = cells.loc[cells["anchor"].astype(bool), "cell"]
+    cells = cells.drop_duplicates("cell")
     sparse = cells["prior"] != ""
     first = zip(BATCH, FIRST_STEP, strict=True)
     once = ~sparse | cells["steps"].eq(1)
     cells = cells.assign(**{name: cells[name].where(once, cells[own]) for name, own in first})
     k, d = (cells[name].astype(float) for name in ("k", "d"))
-    cells = cells[~sparse | k.between(SMALLEST_K, d**0.5)].sort_values(["k", "d", "runs"])
+    counts = ~sparse | k.between(SMALLEST_K, d**0.5) | cells["cell"].isin(chosen)
+    cells = cells[counts].sort_values(["k", "d", "runs"])
     learners, rows = defaultdict[str, list[pd.Series]](list), []
     for _, cell in with_bounds(cells).dropna(subset="n_star").iterrows():
         learners[learner_key(cell)].append(cell)
