@@ -232,3 +232,9 @@ def test_anchors_past_the_root_of_d_are_judged_too(tmp_path, off):
 
     said = objection_to(sweeps, n_star, tmp_path, anchors=True)
     assert True in seen and ("at k = 32" in said if off > 1 else not said)
+
+
+def test_the_same_runs_under_two_budgets_count_once(tmp_path):
+    sweeps, n_star = dense([32, 128], lambda d: 1)
+    sweeps = sweeps.replace("}]", "}, {name: c, s: 4, d: 32, neurons: 2, budget: 1e9}]")
+    assert anchors(tables_of(sweeps, n_star, tmp_path))["d"].tolist() == [32, 128]

@@ -124,7 +124,8 @@ def anchors(tables: Tables) -> pd.DataFrame:
             for real in (cell for cell in own if basis(cell) == REAL):
                 if (twin := _twin(real, modelled)) is not None:
                     rows.append((*_compared(real, twin), real["cell"], twin["cell"], key, model))
-    return pd.DataFrame(rows, columns=ANCHOR_COLUMNS)
+    runs = ["key", "model", "d", "k", "n_real", "n_real_low"]  # cells that differ in budget agree
+    return pd.DataFrame(rows, columns=ANCHOR_COLUMNS).drop_duplicates(runs, ignore_index=True)
 
 
 def _twin(real: pd.Series, modelled: list[pd.Series]) -> pd.Series | None:
