@@ -12,6 +12,11 @@ sweeps:
     oracle: modified_loss
     sampler: counted
 
+  # The same learner on real samples, for their own slope.
+  - &real-dense {name: real, link: wedge, s: [1, 2, 3], d: [64, 256, 1024], neurons: 4, runs: 16, precision: 0.08}
+  - {<<: *real-dense, name: real-hard, s: [4, 5], d: [32, 64, 128]}
+  - {<<: *real-dense, name: real-6, s: 6, d: [16, 32, 64], precision: 0.1}
+
   # Theorem 5.1: n = k^s*, in Algorithm 2's first step. Along this line ln(d/k) is constant.
   - &sparse
     name: sparse
@@ -19,11 +24,21 @@ sweeps:
     s: [1, 2, 3, 4]
     k: [8, 16, 32, 64, 128]
     d: 1024*k
-    prior: [flat, uniform]
+    prior: flat
     eta: inf
     steps: 1
     sampler: counted
-    runs: 384
+    runs: 32
+  - &uniform {<<: *sparse, name: uniform, prior: uniform, k: [16, 32, 64, 128, 256], runs: 192}
+
+  # The theorem needs k = o(√d). Along this line k²/d stays small.
+  - {<<: *sparse, name: sparse-square, d: 64*k**2}
+  - {<<: *uniform, name: uniform-square, d: 64*k**2}
+
+  # Real samples: the first step under the flat prior, and both steps under the paper's.
+  - &real-sparse {<<: *sparse, name: real-sparse, s: [1, 2], k: [4, 8, 16, 32], d: 32*k, sampler: null, runs: 12, precision: 0.08}
+  - {<<: *real-sparse, name: real-sparse-3, s: 3, k: [4, 8, 16]}
+  - {<<: *real-sparse, name: both-steps, s: [1, 2, 3], k: [4, 8, 16], prior: uniform, steps: 2, runs: 48, precision: 0.1}
 
   # The ladder: each of the two ingredients, alone and together.
   - &ladder
@@ -40,21 +55,27 @@ sweeps:
   # How many replicas L it takes. The sweep `dense` has L = ∞.
   - {<<: *dense, name: replicas, link: wedge, s: 4, replicas: [500, d, d**1.5], d: [16, 32, 1000, 1e4, 3e4, 1e5, 3e5, 1e6]}
 
-  # The theorem's own γ, and no perturbation.
-  - {<<: *dense, name: its-gamma, link: wedge, s: [3, 4, 5], gamma: (log(d)/d)**0.25, d: &decades [64, 128, 1000, 1e4, 1e5, 1e6]}
-  - {<<: *dense, name: unperturbed, link: wedge, s: 4, perturb: false, d: [32, 64, 1000, 1e4, 1e5, 1e6], neurons: 48}
+  # The theorem's own γ, its larger steps, and no perturbation.
+  - &far {<<: *dense, name: its-gamma, link: wedge, s: [3, 4, 5], gamma: (log(d)/d)**0.25, d: [1000, 1e4, 1e5, 1e6, 1e7], runs: 8}
+  - {<<: *far, name: its-eta, s: 4, gamma: null, eta: [8, inf]}
+  - {<<: *dense, name: unperturbed, link: wedge, s: 4, perturb: false, d: [1000, 1e4, 3e4, 1e5, 3e5, 1e6], neurons: 48}
 
   # Corollary 4.7, with the paper's random loss and with ours. The paper draws one loss for a run.
-  - &blind {<<: *dense, name: blind, link: [gap, poster], s: 3, information: 5, oracle: agnostic, d: [32, 64, 1000, 1e4, 1e5, 1e6]}
-  - {<<: *blind, name: random-loss, link: poster, s: null, information: null, oracle: random_loss, neurons: 4, runs: 64}
-  - {<<: *blind, name: random-loss-gap, link: gap, oracle: random_loss, neurons: 1, runs: 512}
+  - &blind {<<: *dense, name: blind, link: [gap, poster], s: 3, information: 5, oracle: agnostic, d: [1e4, 1e5, 1e6]}
+  - {<<: *blind, name: random-loss, link: poster, s: null, information: null, oracle: random_loss, d: &wide [1e4, 1e5, 1e6, 1e7, 1e8], neurons: 4, runs: 24}
+  - {<<: *blind, name: random-loss-gap, link: gap, oracle: random_loss, d: *wide, neurons: 1, runs: 192}
 
-  # Polynomial links: Corollary 4.5 with Example 4.4's oracle, and the square loss.
-  - &reuse {name: reuse, link: [hermite3, hermite4], oracle: hermite_reuse, perturb: [true, false], d: [8, 16, 1e4, 3e4, 1e5, 3e5, 1e6], sampler: counted, neurons: 2, runs: 24}
-  - {<<: *dense, name: square, link: hermite3, s: null, oracle: square_loss, d: *decades}
+  # Corollary 4.5, with Example 4.4's oracle. At s* = 2, σ′ = (h_0 + h_1)/2 stands for one draw.
+  - {name: reuse, link: hermite3, oracle: hermite_reuse, d: [1e4, 3e4, 1e5, 3e5, 1e6], sampler: counted, neurons: 2, runs: 24}
+  - &reuse {name: reuse-2, link: hermite2, oracle: hermite_reuse, activation: x/2+x**2/4, perturb: [true, false], d: [64, 256, 1024, 4096, 16384], neurons: 8, runs: 4, precision: 0.08}
+  - {<<: *reuse, name: reuse-centred, oracle: hermite_reuse_centred, perturb: null}
+
+  # The square loss on a polynomial link.
+  - {<<: *far, name: square, link: hermite3, s: null, gamma: null, oracle: square_loss, d: *wide}
 
   # Where n is of the order of d, real samples reach far enough by themselves.
-  - {name: polynomial, link: [hermite3, hermite4], oracle: [modified_loss, batch_reuse], d: [20, 64, 200, 640, 2000]}
+  - {name: polynomial, link: [hermite3, hermite4], d: [20, 64, 200, 640, 2000]}
+  - {name: our-reuse, link: [hermite3, hermite4], oracle: batch_reuse, d: [64, 200, 640]}
   - {name: conjecture, link: wedge, s: 1, k: [8, 16, 32, 64, 128], d: k**(4/3), eta: inf, steps: 1, runs: 192}
 
   # Appendix C.1.4: activations with a lower degree r. The sweep `dense` has r = s*.
@@ -75,13 +96,14 @@ sweeps:
 
   # The rest of Theorem 4.2: runs at a fixed multiple of d^(s*/2), and its L, γ and η.
   - {<<: *dense, name: theorem, link: wedge, s: [3, 4], d: [128, 1e4, 1e6], n: 2*d**(s/2), search: false}
-  - &real {name: literal, link: wedge, s: 4, d: 16, replicas: [null, 1, 16, 1024], neurons: 4, runs: 24}
-  - {<<: *real, name: gamma, d: 64, replicas: null, runs: 48, gamma: [d**-0.5, d**-0.25, 1, 2]}
-  - {<<: *real, name: eta, d: 64, replicas: null, runs: 48, eta: [0.5, 1, 2.5, 4, 8, inf]}
+  - &literal {name: literal, link: wedge, s: 4, d: 16, replicas: [null, 1, 16, 1024], neurons: 4, runs: 24}
+  - {<<: *literal, name: gamma, d: 64, replicas: null, runs: 48, gamma: [d**-0.5, d**-0.25, 1, 2]}
+  - {<<: *literal, name: eta, d: 64, replicas: null, runs: 48, eta: [0.5, 1, 2.5, 4, 8, inf]}
 
   # The rest of Theorem 5.1: d at a fixed k, what perturbation buys, and Figure 1(b).
-  - {<<: *sparse, name: fixed-k, s: 3, k: 8, prior: uniform, d: [1000, 1e4, 1e5, 1e6]}
-  - {<<: *sparse, name: bare, s: [2, 3, 4], k: [4, 8], d: 128, prior: flat, perturb: [true, false], sampler: null, runs: 32}
+  - {<<: *uniform, name: fixed-k, s: 3, k: 8, d: [100, 1000, 1e4, 1e5, 1e6]}
+  - {<<: *sparse, name: bare, s: 3, d: 64*k**2, perturb: false}
+  - {<<: *sparse, name: bare-fixed-k, s: 3, k: 8, d: [64, 256, 1024, 4096], perturb: [true, false], runs: 128}
   - {name: paradigm, link: wedge, s: [1, 2], d: 128, k: [2, 5, 11, 32, 128], prior: flat, eta: inf, steps: 2}
   - {name: paradigm-3, link: wedge, s: 3, d: 128, k: [2, 5, 11, 20], prior: flat, eta: inf, steps: 2, runs: 16}
 

@@ -158,9 +158,10 @@ def check(link: Part, oracle: Part = oracle_kinds.DEFAULT, **settings: Any) -> d
     if cell.task.directions > 1:
         raise InputError("Assumption 4.1 is about a link of one direction")
     diagnosis = predictions.diagnosis(cell)
-    if cell.learner.activation and not cell.learner.sigma.series[s := diagnosis.generative]:
+    learner, s = cell.learner, diagnosis.generative
+    if learner.activation and learner.degree is not None and not learner.sigma.series[s]:
         warnings.warn(
-            f"activation {cell.learner.activation} has no signal at degree s* = {s}, as its "
+            f"activation {learner.activation} has no signal at degree s* = {s}, as its "
             "Hermite coefficient there is 0",
             stacklevel=2,
         )

@@ -38,6 +38,7 @@ REAL_LINE, COUNTED_LINE = "32*k", "1024*k"
 """The d of a series along k, if none is given."""
 
 _ANCHORS_SHARE = 0.25
+_FREE_SIZES = [round(10 ** (i / 2)) for i in range(3, 13)]  # further on, n* would pass its limit
 _PRECISION = 0.06
 _SETTLED = 0.04  # a change of the slope under which no more expensive size is trained
 
@@ -134,7 +135,7 @@ def _ladder(entry: Entry, axis: str) -> Iterator[Entry]:
     cell = entry.cell
     free = axis == "d" and cell.learner.sampler_kind.counts and cell.predictable
     start = getattr(cell.task, axis)
-    sizes = (round(10 ** (i / 2)) for i in count(3)) if free else (start << i for i in count())
+    sizes = _FREE_SIZES if free else (start << i for i in count())
     with suppress(InputError):
         yield from (moved(entry, **{axis: size}) for size in sizes if size >= start)
 

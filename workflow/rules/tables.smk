@@ -83,9 +83,13 @@ for job, need in [("predictions", "theory"), ("snr", "snr")]:
 rule verdicts:
     input:
         measured=csv("{folder}", MEASURED),
-        computed=branch(
+        theory=branch(
             lambda wildcards: wildcards.folder == "results",
-            then=csv("results", COMPUTED["theory"] + COMPUTED["snr"]),
+            then=csv("results", COMPUTED["theory"]),
+        ),
+        snr=branch(
+            lambda wildcards: wildcards.folder in ("results", SECOND_SEED),
+            then=csv("{folder}", COMPUTED["snr"]),
         ),
         request=lambda wildcards: session.captions(wildcards.folder),
     output:

@@ -98,7 +98,7 @@ def aggregate(
     for name, cell in cells.items():
         outcome = (None if name in skipped else outcome_of(cell)) or Outcome(cell, {})
         trained, runs = outcome.cell, outcome.runs
-        rows[name] = threshold_row(cell, outcome) | _predicted(trained)
+        rows[name] = threshold_row(cell, outcome) | _predicted(trained, outcome.predicted)
         rows[name] |= {"status": SKIPPED} if name in skipped else {}
         timed[name] = timing_row(runs, rows[name])
         if runs:
@@ -132,9 +132,9 @@ def aggregate(
     }
 
 
-def _predicted(cell: Cell) -> dict[str, float]:
+def _predicted(cell: Cell, known: float | None) -> dict[str, float]:
     """The sparse theory is of the first step, which may also be the last. The limits are dense."""
-    value, task = trusted_batch(cell) or math.nan, cell.task
+    value, task = trusted_batch(cell, known) or math.nan, cell.task
     fewest = weak = None
     if not task.k:
         known = limits(task.law, cell.measurement.success_level)

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from singleindex.analysis import paper, statements
@@ -42,8 +43,10 @@ from singleindex.analysis.verdicts import (
     anchors,
     excess,
     judge,
+    mismatch,
     objection,
 )
+from singleindex.methods.oracle_kinds import LINK
 from singleindex.model.links import POSTER
 
 Record = dict[str, Any]
@@ -75,7 +78,7 @@ def verdict_tables(tables: Tables) -> dict[str, pd.DataFrame]:
     """Make `anchors`, `claims`, `statements` and `comparisons` from the tables of measurements."""
     anchored = anchors(tables)
     every = list(series_with_facts(tables, anchored))
-    rows = [*_table_1(tables), *_exponents(tables["thresholds"])]
+    rows = [*_table_1(tables), *_exponents(tables["thresholds"]), *_snr(tables)]
     for name, statement in STATEMENTS.items():
         for claim in statement.claims:
             picked = [series for series, facts in every if claim.series.items() <= facts.items()]
@@ -146,11 +149,36 @@ def _exponents(cells: pd.DataFrame) -> Iterator[Record]:
         }
 
 
+def _snr(tables: Tables) -> Iterator[Record]:
+    """The exact ratio's slope at its largest d counts if Monte Carlo on real samples anchors it."""
+    for (s, perturb), rows in tables["snr"].groupby(["s", "perturb"]) if "snr" in tables else ():
+        if perturb and s % 2 == 0:  # the paper argues it for odd s* only
+            continue
+        rows, predicted = rows.sort_values("d"), -(s + 1) / 2 if perturb else -s
+        *_, below, top = np.diff(np.log(rows["snr_theory"])) / np.diff(np.log(rows["d"]))
+        verdict, note = judge(RATE, predicted, Evidence((top, top, top), below=below))
+        ends = {"ratio": "snr", "low": "snr_high", "high": "snr_low"}
+        ratios = rows.assign(**{name: rows["snr_theory"] / rows[of] for name, of in ends.items()})
+        if reason := mismatch(ratios.dropna(subset="ratio"), "d", "SNR"):
+            verdict, note = NOT_ANCHORED, reason
+        learner, problem = "perturbed" if perturb else "unperturbed", f"wedge {s}"
+        yield {
+            **{"claim": f"The slope of the SNR: {learner}; {problem}", "predicted": predicted},
+            **{
+                "verdict": verdict,
+                "basis": "computed",
+                "told": LINK,
+                **dict.fromkeys(NUMBERS, top),
+            },
+            **{"statement": statements.SNR, "note": note, "rule": RATE, "slope_below": below},
+            **{"learner": learner, "problem": problem},
+        }
+
+
 def _table_1(tables: Tables) -> Iterator[Record]:
-    """Judge each line of the largest grid with the published settings, under either γ."""
-    judged = reversed([series for series in paper.grids(tables) if paper.is_judged(series)])
-    grids = {bool(paper.differences(series)): series for series in judged}
-    for own_gamma, series in grids.items():
+    """Judge each line of the largest grid with the published settings."""
+    judged = [series for series in paper.grids(tables) if paper.is_judged(series)]
+    for series in [series for series in judged if not paper.differences(series)][:1]:
         for line in paper.lines(tables, series).itertuples():
             contour = f"{line.metric} accuracy {line.level:g}"
             ratios = f"our n is {line.ratio_min:.2f} to {line.ratio_max:.2f} times the paper's"
@@ -159,7 +187,7 @@ def _table_1(tables: Tables) -> Iterator[Record]:
                 **{"claim": f"The line of {contour}", "predicted": line.paper_slope},
                 **dict(zip(NUMBERS, (line.slope, line.slope_low, line.slope_high), strict=True)),
                 **{"verdict": verdict or NOT_REACHED, "basis": basis(series), "rule": RATE},
-                "statement": statements.TABLE_1_GAMMA if own_gamma else statements.TABLE_1,
+                "statement": statements.TABLE_1,
                 **{"told": series["told"], "note": ratios if verdict else "no line was fitted"},
                 **{"learner": "Appendix A's", "problem": contour},
             }

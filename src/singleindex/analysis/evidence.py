@@ -31,7 +31,7 @@ Quantity = Callable[[Series, Tables], Evidence | None]
 LAST, FIRST, LISTED = "last step", "first step", "listed n"
 """What a series' cells stand for: n* after either step, or runs at a listed n."""
 
-POLYNOMIALS = ("hermite3", "hermite4")
+POLYNOMIALS = ("hermite2", "hermite3", "hermite4")
 
 
 def is_evidence(series: Series) -> bool:
@@ -44,14 +44,14 @@ def is_evidence(series: Series) -> bool:
     return is_built_in(series) and papers and not borrows
 
 
-def departures(series: Series) -> str:
+def departures(series: Series, *allowed: str) -> str:
     """Name its settings that are neither the defaults, nor Algorithm 2's, nor left free.
 
     The theorems allow any noise and width, and promise Ω(M) neurons, so any share of them from a
     quarter up may be asked for.
     """
     rules, papers = series.rules, ALGORITHM_2 if series.sparse else {}
-    free = {"noise"}
+    free = {"noise", *allowed}
     if rules.get("success_fraction", 0) >= 0.25:
         free.add("success_fraction")
     return ", ".join(
@@ -76,6 +76,8 @@ def _facts(series: Series) -> dict[str, object]:
         "sparse": series.sparse,
         "real": basis(series) == REAL,
         "changed": departures(series),
+        "changed_but_sigma": departures(series, "activation"),
+        "theorems_eta": bool((series.cells["eta"] > rates.PAPERS_SMALLEST_ETA).all()),
         "theorems_gamma": has_theorems_gamma(series),
         "polynomial": series["link"] in POLYNOMIALS,
         "two_labels": series["link"] == "wedge",
@@ -83,7 +85,6 @@ def _facts(series: Series) -> dict[str, object]:
         "hard": series["s"] > 2,
         "past_root_d": series.past_root_d,
         "d_grows": bool(series.d_rule),
-        "d_as_k": (series.cells["d"] / series.cells["k"]).nunique() == 1,
         # The lower bounds are on efficient learners at any settings, but not on an easier goal.
         "bounded": series.matches(polynomial_time=True) and "success_level" not in series.rules,
     }
@@ -120,6 +121,15 @@ def growth(series: Series, tables: Tables) -> Evidence | None:
 
 def growth_without_logarithms(series: Series, tables: Tables) -> Evidence | None:
     return of_growth(without_logarithms(series), series.axis)
+
+
+def growth_so_far(series: Series, tables: Tables) -> Evidence | None:
+    """The same, but sizes that make only one range still give their slope, with no verdict."""
+    cells, axis = without_logarithms(series), series.axis
+    if (evidence := of_growth(cells, axis)) or not slopes.is_range(cells, axis):
+        return evidence
+    lack = "the sizes are too few to show whether the slope is steady"
+    return Evidence(fitted_slope(cells, axis), tuple(cells[axis].tolist()), lack=lack)
 
 
 def growth_over_information(series: Series, tables: Tables) -> Evidence | None:
@@ -159,27 +169,11 @@ def _divided(cells: pd.DataFrame, factors: Array | list[float]) -> pd.DataFrame:
 def papers_replicas_over_endless(series: Series, tables: Tables) -> Evidence | None:
     cells, needed = series.cells, rates.papers_replicas(series["s"], series["d"], None)
     enough = cells[cells["replicas"].fillna(0) >= needed]
-    return _largest_ratio(enough.head(1), cells[cells["replicas"].isna()])
-
-
-def worst_eta_over_best(series: Series, tables: Tables) -> Evidence | None:
-    allowed = series.cells[series.cells["eta"] > rates.PAPERS_SMALLEST_ETA]
-    return _largest_ratio(allowed, allowed)
-
-
-def _largest_ratio(tops: pd.DataFrame, bottoms: pd.DataFrame) -> Evidence | None:
-    """Find the largest ratio of total samples over all pairs of cells, and the largest ends."""
-    ratios = [
-        slopes.ratio(top, bottom)
-        for _, top in with_bounds(tops, TOTAL).iterrows()
-        for _, bottom in with_bounds(bottoms, TOTAL).iterrows()
-        if top["cell"] != bottom["cell"]
-    ]
-    if not ratios:
+    pair = pd.concat([enough.head(1), cells[cells["replicas"].isna()]])
+    if len(pair) != 2:
         return None
-    value, low, high = np.max(ratios, axis=0)
-    whole = tops["n_star"].notna().all() and bottoms["n_star"].notna().all()
-    return Evidence((value if whole else math.nan, low, high))
+    value, low, high = slopes.ratio(*(cell for _, cell in with_bounds(pair, TOTAL).iterrows()))
+    return Evidence((value if pair["n_star"].notna().all() else math.nan, low, high))
 
 
 def _at_the_theorems_size(column: str, statistic: Callable[[list[int], Array], Array]) -> Quantity:

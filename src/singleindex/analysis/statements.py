@@ -69,23 +69,26 @@ _DENSE: Facts = {"stage": LAST, "sparse": False, "axis": "d", "changed": ""}
 _NETWORK: Facts = {**_DENSE, "method": "network"}
 _TOLD: Facts = {**_DENSE, **PAPER}
 _RUNS: Facts = {**_TOLD, "stage": LISTED, "hard": True}
-_REUSE: Facts = {**_NETWORK, "polynomial": True}
-_BLIND: Facts = {**_NETWORK, "perturb": True, "two_labels": False}  # or only a sign is unknown
+_REUSE: Facts = {
+    **{key: fact for key, fact in _NETWORK.items() if key != "changed"},
+    **{"oracle": "hermite_reuse", "perturb": True, "polynomial": True, "changed_but_sigma": ""},
+}
+# With two labels, only a sign would be unknown.
+_BLIND: Facts = {**_NETWORK, "oracle": "random_loss", "perturb": True, "two_labels": False}
 _SPARSE: Facts = {**PAPER, "stage": FIRST, "axis": "k", "changed": "", "past_root_d": False}
 _UNIFORM: Facts = {**_SPARSE, "prior": "uniform"}
 
-EXPONENTS, TABLE_1, TABLE_1_GAMMA = "Example 2.2", "Table 1", "Table 1, the theorem's γ"
+EXPONENTS, TABLE_1, SNR = "Example 2.2", "Table 1", "§3, signal to noise"
 """These have claims that no series of n* tests, too: see `claims.py`."""
 
 TWO_RATES = ("Theorem 4.2", "Theorem 5.1, flat prior", "Theorem 5.1, its prior")
 """The figures `dense_rates` and `sparse_rates` show these statements."""
 
 STATEMENTS = {
-    TABLE_1: Statement("The experiment's six contours lie on the published lines", []),
-    TABLE_1_GAMMA: Statement(
-        "The same, with γ = (ln d/d)^(1/4)",
+    TABLE_1: Statement(
+        "The experiment's six contours lie on the published lines",
         [],
-        note="the paper states no γ for its experiment; the row above takes d^(−1/4)",
+        note="the paper states no γ for its experiment, and we take d^(−1/4)",
     ),
     "Theorem 4.2": Statement(
         "n = d^(s*/2), and no less than d, here with γ = d^(−1/4)",
@@ -114,21 +117,22 @@ STATEMENTS = {
                 evidence.papers_replicas_over_endless,
                 AT_MOST,
             ),
-            Claim(
-                "The most samples over the fewest, among η > 2",
-                {**_TOLD, "axis": "eta", "real": True},
-                2,
-                evidence.worst_eta_over_best,
-                AT_MOST,
-            ),
+            Claim("n = d^(s*/2)", {**_TOLD, "changed": "eta", "theorems_eta": True}, _half_s),
         ],
     ),
     "Theorem 5.1, flat prior": Statement(
-        "n = k^s* in the first step, where d/k is fixed and so is the logarithm",
-        [Claim("n = k^s*", {**_SPARSE, "prior": "flat", "d_as_k": True}, _s)],
+        "The first step takes n = k^s* times a logarithm, here with entries of equal size",
+        [
+            Claim(
+                "n over ln(d/k) is k^s*",
+                {**_SPARSE, "prior": "flat"},
+                _s,
+                growth_without_logarithms,
+            )
+        ],
     ),
     "Theorem 5.1, its prior": Statement(
-        "n = k^s* times logarithms, which we divide out",
+        "The same under the paper's prior, with our two logarithms divided out",
         [
             Claim("n over its logarithms is k^s*", _UNIFORM, _s, growth_without_logarithms),
             Claim(
@@ -139,10 +143,16 @@ STATEMENTS = {
             ),
         ],
     ),
-    "Theorem 5.1, its prior, as it is": Statement(
-        "The bare power k^s*, with no logarithm divided out",
-        [Claim("n = k^s*", _UNIFORM, _s)],
-        note="the theorem allows logarithms, so a miss here does not contradict it",
+    "Theorem 5.1, both steps": Statement(
+        "Algorithm 2 as a whole takes n = k^s* times logarithms",
+        [
+            Claim(
+                "n over the first step's logarithms is k^s*",
+                {**_UNIFORM, "stage": LAST},
+                _s,
+                evidence.growth_so_far,
+            )
+        ],
     ),
     "Conjecture 5.3": Statement(
         "At s* = 1, n = Õ(k) past k = √d too",
@@ -161,19 +171,16 @@ STATEMENTS = {
     ),
     "Corollary 4.5": Statement(
         "Batch reuse with Example 4.4's activation takes n = Õ(d) on a polynomial link",
-        [Claim("n = d", {**_REUSE, "oracle": "hermite_reuse"}, 1)],
-    ),
-    "Corollary 4.5, our oracle": Statement(
-        "The same with our bounded activation, which is told the link",
-        [Claim("n = d", {**_REUSE, "oracle": "batch_reuse"}, 1)],
+        [Claim("n = d", _REUSE, 1)],
+        note="it needs ψ̂_0 = 0 at s* = 2, which Assumption 4.1(b) leaves out",
     ),
     "Corollary 4.7": Statement(
         "The paper's random loss takes n = d^(s*/2) without knowing the link",
-        [Claim("n = d^(s*/2)", {**_BLIND, "oracle": "random_loss"}, _half_s)],
+        [Claim("n = d^(s*/2)", _BLIND, _half_s)],
     ),
-    "Corollary 4.7, our oracle": Statement(
-        "The same with our agnostic oracle, which gives each neuron a transform of its own",
-        [Claim("n = d^(s*/2)", {**_BLIND, "oracle": "agnostic"}, _half_s)],
+    SNR: Statement(
+        "One sample's signal-to-noise ratio is d^(−s*), and d^(−(s*+1)/2) if perturbed, for odd s*",
+        [],
     ),
     "§3, no perturbation": Statement(
         "Without perturbation n = d^(s*−1)",
@@ -205,23 +212,19 @@ STATEMENTS = {
         ],
         note="the paper calls this a heuristic, and argues it for odd s* only",
     ),
-    "§3, any method": Statement(
-        "Any method needs n = Ω(d)", [Claim("n is d or more", _ANY, 1, rule=LOWER_BOUND)]
-    ),
-    "§3, SQ bound": Statement(
-        "SQ methods need d^(s*/2)",
-        [Claim("n is d^(s*/2) or more", {**_ANY, "hard": True}, _half_s, rule=LOWER_BOUND)],
-    ),
-    "Theorem 5.4": Statement(
-        "SQ methods need k^s*, up to logarithms",
+    "The lower bounds": Statement(
+        "Any method needs d samples, and SQ methods d^(s*/2) (§3) or k^s* (Theorem 5.4)",
         [
+            Claim("n is d or more", _ANY, 1, rule=LOWER_BOUND),
+            Claim("n is d^(s*/2) or more", {**_ANY, "hard": True}, _half_s, rule=LOWER_BOUND),
             Claim(
                 "n over its logarithms is k^s* or more",
                 {**_SPARSE, "counts": True},
                 _s,
                 growth_without_logarithms,
                 LOWER_BOUND,
-            )
+            ),
         ],
+        note="this only rereads series that were trained for other purposes",
     ),
 }

@@ -158,12 +158,16 @@ def _anchors_of(series: Series, table: pd.DataFrame) -> pd.DataFrame:
 
 
 def pooled_ratio(series: Series, table: pd.DataFrame) -> Interval:
-    """The geometric mean of the series' ratios. Each has the same weight, however precise it is."""
     own = _anchors_of(series, table)
-    ratios = own.loc[own["decides"].astype(bool), _RATIO]
+    return _pooled(own[own["decides"].astype(bool)])
+
+
+def _pooled(ratios: pd.DataFrame) -> Interval:
+    """The geometric mean. Each ratio has the same weight, however precise it is."""
     if ratios.empty:
         return UNKNOWN
-    value, low, high = np.exp(combined(np.full(len(ratios), 1 / len(ratios)), ratios.to_numpy()))
+    weights = np.full(len(ratios), 1 / len(ratios))
+    value, low, high = np.exp(combined(weights, ratios[_RATIO].to_numpy()))
     return value, low, high
 
 
@@ -175,13 +179,17 @@ def objection(series: Series, table: pd.DataFrame) -> str:
     for _, miss in own[~own["holds"].astype(bool)].iterrows():
         size = f"over {miss['low']:.2g}" if miss["low"] > 1 else f"under {miss['high']:.2g}"
         return f"modelled n* over real n* is {size} at {axis} = {miss[axis]:,}"
-    own = own[own["decides"].astype(bool)]
-    if own.empty or own[axis].max() < SPAN[axis] * own[axis].min():
-        return f"real samples must give n* at sizes {SPAN[axis]} times apart in {axis}"
-    value, low, high = pooled_ratio(series, table)
+    return mismatch(own[own["decides"].astype(bool)], axis, "n*")
+
+
+def mismatch(ratios: pd.DataFrame, axis: str, what: str) -> str:
+    """Say which of the conditions 2 to 4 these ratios of a modelled number to a real one break."""
+    if ratios.empty or ratios[axis].max() < SPAN[axis] * ratios[axis].min():
+        return f"real samples must give {what} at sizes {SPAN[axis]} times apart in {axis}"
+    value, low, high = _pooled(ratios)
     if not 1 / WITHIN <= low <= high <= WITHIN:
-        return f"modelled n* over real n* is {value:.2f} ({low:.2f} to {high:.2f})"
-    value, low, high = fitted_slope(own, axis, _RATIO)
+        return f"modelled {what} over real {what} is {value:.2f} ({low:.2f} to {high:.2f})"
+    value, low, high = fitted_slope(ratios, axis, _RATIO)
     if not -SLOPES_WITHIN <= low <= high <= SLOPES_WITHIN:
         return f"the modelled slope less the real one is {value:.2f} ({low:.2f} to {high:.2f})"
     return ""

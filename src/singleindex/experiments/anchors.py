@@ -27,6 +27,8 @@ SMALLEST_K = 4
 _SPARSE_LINE = "16*k"  # the d of a sparse anchor
 _SMALLER = {"d": (6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256), "k": (4, 8, 16)}
 _NEURONS, _RUNS = 4, 32
+_PRECISION = {False: 0.12, True: 0.08}  # dense, and sparse, whose slope has a shorter span
+_TWINS_SHARE = 0.6  # of that precision, as modelled runs are cheap
 _OVERRUN = 3  # a cell's budget, over the cost that is allowed or expected
 
 
@@ -75,31 +77,38 @@ def anchors_of(entry: Entry, axis: str, largest: int, seconds: float) -> list[En
             pairs.append((sizes, real, min(max(expected, seconds), _OVERRUN * seconds)))
     for sizes, real, allowed in reversed(pairs):
         with suppress(InputError):
-            twins = [_anchor(entry, **size) for size in sizes]
+            twins = [_anchor(entry, _TWINS_SHARE, **size) for size in sizes]
             return [within(each, _OVERRUN * allowed) for each in real] + twins
     return []
 
 
 def with_anchors(entries: Sequence[Entry], seconds: float) -> list[Entry]:
-    """Add anchors to each counted series, and a twin to each other real cell of its learner."""
+    """Give each real cell of a counted series' learner a twin, and the series its anchors.
+
+    It needs none if real cells that ask for a `precision` already span enough.
+    """
     lines, real, added = defaultdict(list), defaultdict(list), []
     for entry in (entry for entry in entries if entry.cell.measurement.search):
-        if entry.cell.learner.sampler_kind.counts:
+        task, sampler = entry.cell.task, entry.cell.learner.sampler_kind
+        if sampler.counts:
             lines[_learner(entry), entry.sweep].append(entry)
-        elif entry.cell.learner.sampler_kind.real:
-            real[_learner(entry)].append(entry.cell.task)
-    done = set()
+        elif sampler.real and (not task.k or SMALLEST_K <= task.k <= task.d**0.5):
+            real[_learner(entry)].append(entry.cell)
+    done = set[object]()
     with warnings.catch_warnings(action="ignore"):  # about sizes that the user did not choose
         for (learner, _), line in lines.items():
             axis = "k" if len({entry.cell.task.k for entry in line}) > 1 else "d"
             largest = max(getattr(entry.cell.task, axis) for entry in line)
-            if (place := (learner, axis == "d" and line[0].cell.task.k)) not in done:
+            k = line[0].cell.task.k
+            precise = [cell.task for cell in real[learner] if cell.measurement.precision]
+            sizes = [getattr(task, axis) for task in precise if axis == "k" or task.k == k]
+            spanned = sizes and max(sizes) >= SPAN[axis] * min(sizes)
+            if (place := (learner, axis == "d" and k)) not in done and not spanned:
                 added += anchors_of(line[0], axis, largest, seconds)
-                done.add(place)
-            for task in real.pop(learner, []):
-                if not task.k or SMALLEST_K <= task.k <= task.d**0.5:
-                    with suppress(InputError):
-                        added.append(_anchor(line[0], d=task.d, k=task.k))
+            for cell in real[learner] if learner not in done else ():
+                with suppress(InputError):
+                    added.append(_anchor(line[0], _TWINS_SHARE, d=cell.task.d, k=cell.task.k))
+            done |= {place, learner}
     return [*entries, *added]
 
 
@@ -112,12 +121,12 @@ def _pairs(entry: Entry, axis: str, largest: int) -> Iterator[list[dict[str, Any
         yield [line | {axis: each} for each in (size, SPAN[axis] * size)]
 
 
-def _anchor(entry: Entry, **values: Any) -> Entry:
-    """A sweep that asks for many runs is noisy. A slope in k has a shorter span to rest on."""
-    sparse, runs = entry.cell.task.k, entry.cell.measurement.runs
+def _anchor(entry: Entry, share: float = 1, **values: Any) -> Entry:
+    """A sweep that asks for many runs is noisy, so its anchors start with more."""
+    sparse, runs = bool(entry.cell.task.k), entry.cell.measurement.runs
     more = {
         "runs": _RUNS if sparse else max(_RUNS, runs // 4),
-        "precision": 0.1 if sparse else 0.12,
+        "precision": round(share * _PRECISION[sparse], 3),
     }
     return replace(moved(entry, **values, **more, n=None), anchor=True)
 

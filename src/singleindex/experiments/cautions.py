@@ -13,6 +13,7 @@ from singleindex.model.second_layer import check_explainable
 from singleindex.theory.tails import tails_of
 
 MAX_DIMENSION = 10**6
+MAX_COUNTED_DIMENSION = 10**9  # where no vector of length d is held
 MAX_SPARSE_DIMENSION = 8192  # the sparse learner holds d × d matrices
 MAX_WEIGHTS = 2**25
 MAX_REPLICA_WEIGHTS = 2 * 10**8
@@ -25,8 +26,9 @@ def check_limits(cell: Cell) -> None:
     kept, whole = min(learner.steps, KEPT_STEPS) + 1, learner.sampler_kind.whole
     holds = not (learner.sampler_kind.counts and cell.predictable)  # neurons, not just alignments
     held = max(cell.measurement.n, default=0) * d * learner.reuses_batch
+    largest = MAX_SPARSE_DIMENSION if k else MAX_DIMENSION
     for what, size, limit in [
-        ("d", d, MAX_SPARSE_DIMENSION if k and holds else MAX_DIMENSION),
+        ("d", d, largest if holds else MAX_COUNTED_DIMENSION),
         ("neurons × d", 0 if k else weights * holds, MAX_WEIGHTS),
         (
             f"replicas ({learner.replicas}) × neurons{' × d' * whole}",

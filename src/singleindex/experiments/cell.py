@@ -238,10 +238,14 @@ class Cell:
         The link's name and those of users' functions are left out too. So a function gives the
         same numbers from any file or notebook, and `np.tanh` those of `tanh(x)`.
         """
+        return _digest(f"{self._seeding}{purpose}")
+
+    @cached_property
+    def _seeding(self) -> str:
         settings = self.settings | dict.fromkeys(self._functions, "own")
         for key in ("link", *declared(Measurement)):
             del settings[key]
-        return _digest(f"{settings_text(settings)}{purpose}")
+        return settings_text(settings)
 
     @cached_property
     def name(self) -> str:

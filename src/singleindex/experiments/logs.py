@@ -45,6 +45,8 @@ class Outcome:
     """The tuned values that lost by raising an error, each with its error."""
     scales: Curve = field(default_factory=dict)
     """With `find_scale`: the runs' scores at each output scale a, keyed by LARGEST_SCALE/a."""
+    predicted: float | None = None
+    """The theory's n*, if the search started from it."""
 
 
 def to_table(outcome: Outcome) -> pa.Table:
@@ -64,6 +66,7 @@ def to_table(outcome: Outcome) -> pa.Table:
     header = {"format_version": FORMAT_VERSION, "settings": cell.settings | ran}
     header |= {"tuning_samples": outcome.tuning_samples, "cap": outcome.cap}
     header |= {"note": outcome.note} if outcome.note else {}
+    header |= {"predicted": outcome.predicted} if outcome.predicted else {}
     if outcome.scales:
         header["scales"] = {size: scores.tolist() for size, scores in outcome.scales.items()}
     metadata = {_KEY: json.dumps(header)}
@@ -174,7 +177,8 @@ def read_outcome(path: Path, cell: Cell) -> Outcome:
             runs = _runs(table, rival) if len(table) else {}
             tuning, cap = head.get("tuning_samples", 0), head.get("cap")
             scales = {int(size): np.array(own) for size, own in head.get("scales", {}).items()}
-            return Outcome(rival if runs else cell, runs, tuning, cap, head.get("note", ""), scales)
+            note, predicted = head.get("note", ""), head.get("predicted")
+            return Outcome(rival if runs else cell, runs, tuning, cap, note, scales, predicted)
     raise InputError(
         f"{path} is not the log of its cell. Delete it and run the same command again."
     )

@@ -38,6 +38,7 @@ class _Report(NamedTuple):
     chosen: int | None  # the place among the rivals of the one that is being measured
     tuning_samples: int
     note: str
+    predicted: float | None
     runs: Runs
     scales: Curve | None = None
 
@@ -68,25 +69,26 @@ def measure_cell(
     cell: Cell, cap: float | None = None, known: Runs | None = None, stage: Stage = Search.finish
 ) -> Outcome:
     """Tune the cell if it has rivals, and take its search through `stage`, within `cap` seconds."""
-    reports = [_Report(None, 0, "", {})]
+    reports = [_Report(None, 0, "", None, {})]
     work = partial(_tune_and_search, cell, known, stage)
     if cap is None:
         work(reports.append)
     elif _ends_within(cap, work, reports.append):
         cap = None
-    chosen, tuning_samples, note, _, scales = reports[-1]
+    chosen, tuning_samples, note, predicted, _, scales = reports[-1]
     runs = {key: run for own in reports if own.chosen == chosen for key, run in own.runs.items()}
     cell = cell if chosen is None or not cell.rivals else cell.rivals[chosen]
-    return Outcome(cell, runs, tuning_samples, cap, note, scales or {})
+    return Outcome(cell, runs, tuning_samples, cap, note, scales or {}, predicted if runs else None)
 
 
 def _tune_and_search(cell: Cell, known: Runs | None, stage: Stage, send: Send) -> None:
     """A rival that raises an error loses and the race starts again, unless none is left."""
     rivals = cell.rivals or (cell,)
     field, latest, samples, notes = list(rivals), cell, 0, list[str]()
+    predicted = None
 
     def report(chosen: int | None, runs: Runs, scales: Curve | None = None) -> None:
-        send(_Report(chosen, samples, "; ".join(notes), runs, scales))
+        send(_Report(chosen, samples, "; ".join(notes), predicted, runs, scales))
 
     def race_runs(rival: Cell, n: int, numbers: Sequence[int]) -> list[Run]:
         nonlocal latest, samples

@@ -155,9 +155,9 @@ def prediction_doubt(cell: Cell, batch_size: float) -> str:
     return ""
 
 
-def trusted_batch(cell: Cell) -> float | None:
+def trusted_batch(cell: Cell, known: float | None = None) -> float | None:
     """The predicted n* where the theory holds. Elsewhere it only tells a search where to start."""
-    value = predicted_batch_or_none(cell)
+    value = known or predicted_batch_or_none(cell)
     return None if value is None or prediction_doubt(cell, value) else value
 
 

@@ -189,7 +189,7 @@ class Learner:
     activation: str | None = setting(
         _activation_name,
         "σ, as a formula in x such as `relu(x)`, or `file.py:function`. Its derivative replaces "
-        "h_p in an oracle T(y)·h_p(x).",
+        "h_p in an oracle T(y)·h_p(x), or the random σ′ of `hermite_reuse`.",
         usual="h_(p+1)",
         takes_function=True,
     )
@@ -286,14 +286,16 @@ class _Recipe:
 
     @classmethod
     def of(cls, learner: Learner, spectrum: Spectrum) -> "_Recipe":
-        sigma = None if learner.is_hermite or learner.degree is None else learner.sigma
+        needed = learner.activation or not (learner.is_hermite or learner.degree is None)
+        sigma = learner.sigma if needed else None
         basics = learner.oracle_kind, spectrum, learner.degree or 0, learner.flip_sign
         return cls(*basics, sigma, learner.output_scale, learner.loss)
 
     def build(
         self, neurons: int, labels: Callable[[int], Array], rng: np.random.Generator
     ) -> Oracle:
-        oracle = self.kind.build(Briefing(self.spectrum, self.degree, neurons, labels, rng))
+        brief = Briefing(self.spectrum, self.degree, neurons, labels, rng, self.activation)
+        oracle = self.kind.build(brief)
         oracle = oracle.times(-1) if self.flip_sign else oracle
         if not isinstance(oracle, HermiteOracle):
             return oracle

@@ -135,8 +135,10 @@ def _check_network(choose: Choices, task: Task, learner: Learner) -> None:
         learner.oracle_kind.mixing,
         learner.output_scale or "find_scale" in choose.given,
     )
-    if learner.degree is None and (scaled or choose.changed & set(NETWORK_SETTINGS)):
-        key = min(choose.changed & set(NETWORK_SETTINGS), default="find_scale")
+    taken = {"activation"} if learner.oracle_kind.activated else set()
+    others = choose.changed & set(NETWORK_SETTINGS) - taken
+    if learner.degree is None and (scaled or others):
+        key = min(others, default="find_scale")
         raise InputError(f"{key}: {learner.oracle} is not of the form T(y)·σ′(x)")
     if scaled and (task.directions > 1 or (mixing and mixing.signed)):
         raise InputError("a second layer needs one direction, and one T(y) for all neurons")

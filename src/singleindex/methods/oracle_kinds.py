@@ -15,7 +15,8 @@ from singleindex.model.hermite import MAX_DEGREE
 from singleindex.model.probing import blaming, refuse_unless_elementwise
 from singleindex.model.spectrum import Spectrum
 from singleindex.network import oracles
-from singleindex.network.oracles import HermiteOracle, Oracle
+from singleindex.network.activations import Activation
+from singleindex.network.oracles import GeneralOracle, HermiteOracle, Oracle
 
 DEFAULT = "modified_loss"
 
@@ -32,6 +33,7 @@ class Briefing:
     neurons: int
     labels: Callable[[int], Array]
     rng: np.random.Generator
+    activation: Activation | None = None
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,8 @@ class OracleKind:
     """Whether each run draws its own ψ."""
     correlational: bool = False
     """Whether ψ is linear in y, so that the CSQ bound applies."""
+    activated: bool = False
+    """Whether `build` itself takes the activation, as ψ is not T(y)·σ′(x)."""
 
     @property
     def pilot(self) -> int:
@@ -68,6 +72,15 @@ def _blind(label: str, mixing: oracles.Mixing) -> OracleKind:
         return mixing.oracle(pilot, brief.degree, brief.neurons, brief.rng)
 
     return OracleKind(label, EXPONENT, build, mixing=mixing, random=True)
+
+
+def _reusing(label: str, change: Callable[[GeneralOracle], Oracle]) -> OracleKind:
+    """It is told s*, which sets its number of replicas."""
+
+    def build(brief: Briefing) -> Oracle:
+        return change(oracles.hermite_reuse(brief.spectrum, brief.rng, brief.activation))
+
+    return OracleKind(label, EXPONENT, build, exponent=None, random=True, activated=True)
 
 
 KINDS = {
@@ -98,13 +111,8 @@ KINDS = {
         lambda brief: oracles.alignment_loss(brief.degree),
         correlational=True,
     ),
-    "hermite_reuse": OracleKind(
-        "batch reuse, the paper's σ′",
-        EXPONENT,  # which sets its number of replicas
-        lambda brief: oracles.hermite_reuse(brief.spectrum, brief.rng),
-        exponent=None,
-        random=True,
-    ),
+    "hermite_reuse": _reusing("batch reuse, the paper's σ′", lambda oracle: oracle),
+    "hermite_reuse_centred": _reusing("batch reuse, less degree 0", oracles.centred),
 }
 
 

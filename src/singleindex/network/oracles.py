@@ -11,6 +11,7 @@ from functools import cached_property, lru_cache, partial
 
 import numpy as np
 
+from singleindex.errors import InputError
 from singleindex.model.arrays import Array
 from singleindex.model.bins import places
 from singleindex.model.hermite import MAX_DEGREE, expand, hermite, normal_rule
@@ -277,14 +278,34 @@ def _two_steps(slope: Callable[[Array], Array], y: Array, x: Array) -> Array:
     return first + y * slope(x + first)
 
 
-def hermite_reuse(spectrum: Spectrum, rng: np.random.Generator) -> GeneralOracle:
-    """Example 4.4: batch reuse with σ′ = Σ c_i h_i for i ≤ C_q, and each c_i uniform on [0, 1]."""
+def hermite_reuse(
+    spectrum: Spectrum, rng: np.random.Generator, activation: Activation | None
+) -> GeneralOracle:
+    """Example 4.4: batch reuse with σ′ = Σ c_i h_i for i ≤ C_q, and each c_i uniform on [0, 1].
+
+    A polynomial `activation` stands for one such draw, which all runs then share.
+    """
     weights = rng.random(REUSE_DEGREE + 1).tolist()
+    if activation:
+        weights = np.trim_zeros(activation.slope_series, "b").tolist()
+        if activation.slope_remainder or (len(weights) - 1) ** 2 >= MAX_DEGREE:
+            raise InputError("batch reuse takes a polynomial activation of degree 4 at most")
 
     def slope(x: Array) -> Array:
-        return sum((c * hermite(i, x) for i, c in enumerate(weights) if i), start=weights[0])
+        return sum(
+            (c * hermite(i, x) for i, c in enumerate(weights) if i), start=weights[0] + 0 * x
+        )
 
-    return polynomial(partial(_two_steps, slope), REUSE_DEGREE**2, spectrum)
+    return polynomial(partial(_two_steps, slope), (len(weights) - 1) ** 2, spectrum)
+
+
+def centred(oracle: GeneralOracle) -> GeneralOracle:
+    """ψ − ψ̂_0(y). The paper's Lemma I.3 needs ψ̂_0 = 0, which its Assumption 4.1(b) leaves out."""
+    return replace(
+        oracle,
+        psi=lambda y, x: oracle.psi(y, x) - oracle.coefficient(0, y).astype(x.dtype),
+        coefficient=lambda j, y: oracle.coefficient(j, y) if j else np.zeros(len(y)),
+    )
 
 
 def batch_reuse(spectrum: Spectrum) -> GeneralOracle:

@@ -43,7 +43,7 @@ from singleindex.simulation.replicas import replica_coordinates
 from singleindex.theory.moments import mean_gradient, plane_factor
 from singleindex.theory.replicas import Interaction, signal_variance
 
-MAX_SPARSITY = 128
+MAX_SPARSITY = 1024
 _TERMS_FADE = (0.6, 0.8)  # alignments past which ten terms give a worse mean than ψ's own values
 _DRAWN_REPLICAS = 1024  # the luck of more than these is nearly Gaussian
 

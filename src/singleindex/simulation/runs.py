@@ -1,13 +1,15 @@
 """Runs of any method: hand it a problem, and score each estimate that it gives."""
 
 import math
+import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from singleindex.errors import Diverged, InputError
 from singleindex.methods.interface import GRADIENT, Alternatives, Method, Predictable
@@ -41,6 +43,12 @@ Tick = Callable[[], object]
 _TOGETHER = 2**16  # numbers in an array that several runs share, so that it stays in cache
 
 
+@lru_cache(maxsize=1)
+def _thread_pools(modules: int) -> ThreadpoolController:
+    """Finding them takes as long as a short run, and only an import adds one."""
+    return ThreadpoolController()
+
+
 class _OneThread:
     """Keeps BLAS on one thread, as more would sum in another order, until the last run ends."""
 
@@ -50,7 +58,7 @@ class _OneThread:
     def __enter__(self) -> None:
         with self._lock:
             self._runs += 1
-            self._limits.enter_context(threadpool_limits(1))
+            self._limits.enter_context(_thread_pools(len(sys.modules)).limit(limits=1))
 
     def __exit__(self, *error: object) -> None:
         with self._lock:
