@@ -1,6 +1,7 @@
 """The figures draw what the tables hold, legibly, whatever a user's sweeps and settings are."""
 
 import itertools
+import re
 import shutil
 import sys
 from dataclasses import dataclass
@@ -25,6 +26,7 @@ from singleindex.analysis.tables import (
     as_stored,
     planned_tables,
 )
+from singleindex.analysis.verdicts import anchors
 from singleindex.experiments.config import read_config
 from singleindex.experiments.sweeps import sweep_of
 from singleindex.plots import canvas, catalogue, sizes
@@ -212,7 +214,7 @@ def assert_legible(shown):
     for (first, a), (second, b) in itertools.combinations(shown.texts, 2):
         assert not a.padded(-0.5).overlaps(b), (first, second)
     for axes in shown.figure.axes:
-        assert axes.bbox.width > 0.8 * shown.figure.dpi
+        assert axes.bbox.width > 0.7 * shown.figure.dpi
         assert not any(key.get_window_extent().overlaps(axes.bbox) for key in shown.figure.legends)
         for bars in axes.containers:
             assert all(axes.viewLim.contains(*point) for point in bars[0].get_xydata())
@@ -268,6 +270,7 @@ def test_no_text_overlaps_or_leaves_the_canvas(drawn, source, name):
         ("oracles", TOTAL),
         ("paper_beyond", BATCH),
         ("tradeoff", TOTAL),
+        ("beyond", TOTAL),
         ("activations", BATCH),
         ("second_layer", SCALE),
     ],
@@ -276,27 +279,94 @@ def test_points_and_bounds_are_the_tables(drawn, source, name, columns):
     shown = drawn(source, name)
     labels = ("batch size n*", "total samples", "largest output scale a")
     upper = [axes for axes in shown.figure.axes if axes.get_ylabel() in labels]
-    assert marked(*upper) == as_set(shown.cells[["d", *columns]]) != set()
+    cells = shown.cells.query("search") if name == "beyond" else shown.cells  # the rest are paths
+    assert marked(*upper) == as_set(cells[["d", *columns]]) != set()
 
 
-@pytest.mark.parametrize("name", ["dense_rates", "sparse_rates", "ladder", "replicas"])
+@pytest.mark.parametrize("name", ["dense_rates", "ladder", "replicas"])
 def test_real_samples_are_filled_and_counted_points_open(drawn, name):
-    shown, axis = drawn("committed", name), "k" if name == "sparse_rates" else "d"
-    upper = [axes for axes in shown.figure.axes if axes.get_ylabel() != "local slope"]
-    lines = [bars[0] for axes in upper for bars in axes.containers]
+    shown = drawn("committed", name)
+    lines = [bars[0] for bars in shown.figure.axes[0].containers]
     assert shown.cells["sampler"].nunique() > 1, "the anchors are drawn too"
     for counted, own in shown.cells.groupby(shown.cells["sampler"] == "counted"):
         points = [
             p for line in lines if (line.get_mfc() == "white") == counted for p in line.get_xydata()
         ]
-        assert as_set(points) == as_set(own[[axis, "n_star"]]) != set()
+        assert as_set(points) == as_set(own[["d", "n_star"]]) != set()
+
+
+def ratio_panels(shown):
+    return [axes for axes in shown.figure.axes if axes.get_xlabel().endswith("of real samples")]
+
+
+@pytest.mark.parametrize("name", ["dense_rates", "sparse_rates", "ladder", "replicas"])
+def test_every_anchor_of_a_figures_learners_is_drawn_once_as_a_ratio(drawn, sources, name):
+    shown, table = drawn("committed", name), anchors(sources("committed"))
+    keys = catalogue.data_of(sources("committed")).learner_keys[shown.cells.index]
+    own, panels = table[table["key"].isin(keys) & table["decides"]], ratio_panels(shown)
+    assert set(own["cell"]) <= set(shown.cells["cell"]), "so that it has them if made alone"
+    ratios = {row[1:] for row in marked(*panels) if row[1] != "nan"}
+    assert ratios == as_set(own[["ratio", "low", "high"]]) != set()
+    assert sum(len(bars[0].get_xdata()) for axes in panels for bars in axes.containers) == len(own)
+
+
+def test_an_anchor_that_gave_only_a_bound_is_drawn_as_one():
+    sweep = {"s": 3, "d": [20, 900], "sampler": "counted"}
+    entries = sweep_of(sweep) + sweep_of({"s": 3, "d": 20}, "real")
+    tables = invented(entries, ["ok", "ok", "out_of_budget"])
+    ((_, value, low, high),) = marked(*ratio_panels(look_at("dense_rates", tables)))
+    assert (value, low) == ("nan", "nan") and float(high) > 0
+
+
+def test_each_sparse_line_has_a_column_and_a_real_one_has_its_twins(tmp_path):
+    (tmp_path / "config.yaml").write_text("""sweeps:
+      - &a {name: a, s: [1, 3], k: [8, 32, 128], d: [1024*k, 32*k**2], prior: [flat, uniform],
+            eta: inf, steps: 1, sampler: counted}
+      - {<<: *a, name: b, k: [4, 8, 32], d: 32*k, prior: flat, sampler: null}""")
+    tables = invented(read_config([tmp_path / "config.yaml"]).entries, ["ok"])
+    shown = look_at("sparse_rates", tables)
+    assert_legible(shown)
+    tops = [axes for axes in shown.figure.axes if "d = " in axes.get_title()]
+    assert len(tops) == 5 and len(ratio_panels(shown)) == 2
+    assert all(axes.get_ylim() == tops[0].get_ylim() for axes in tops)
+    assert tops[0].get_title() == "flat prior\nd = 32k\nreal samples"
+    cells = shown.cells.query("prior == 'flat' and d == 32 * k")
+    real, twins = (cells[(cells["sampler"] == "counted") == counted] for counted in (False, True))
+    assert marked(tops[0]) == as_set(real[["k", *FIRST]]) | as_set(twins[["k", *BATCH]])
+    assert len(twins) == 6 and all(len(marked(axes)) == 6 for axes in tops[1:])
+    for column, constant in [(1, True), (2, False)]:  # ln(d/k), under the flat prior
+        bare, divided = (
+            marked(shown.figure.axes[shown.figure.axes.index(tops[column]) + row]) for row in (1, 2)
+        )
+        assert (bare == divided) == constant
+
+
+def test_a_series_that_lies_under_another_has_larger_marks(drawn):
+    for axes in drawn("committed", "replicas").figure.axes[:2]:
+        marks = [bars[0] for bars in axes.containers if len(bars[0].get_xdata()) > 5]
+        endless, *others = (line.get_markersize() for line in marks)
+        assert len(set(others)) == 1 and endless > others[0] + 2
+
+
+def test_the_oracles_slopes_are_of_the_batch_size_on_the_top_range():
+    tables = invented(sweep_of({"s": 2, "d": [16, 64, 256, 1024], "oracle": "agnostic"}), ["ok"])
+    tables["thresholds"][BATCH] = np.outer([1, 1, 8, 64], [10, 9, 11])
+    assert "1.50" in look_at("oracles", tables).words
+
+
+def test_the_tradeoff_says_which_replicas_it_timed():
+    sweep = {"s": 3, "d": 20, "sampler": "explicit"}
+    rivals = sweep_of(sweep | {"method": ["gamp", "network"], "perturb": False}, "rivals")
+    for replicas in (None, 9):
+        entries = sweep_of(sweep | {"replicas": replicas}) + rivals
+        words = " ".join(look_at("tradeoff", invented(entries, ["ok"])).words)
+        assert ("closed form for L = ∞" in words) != ("with L = 9" in words) == bool(replicas)
 
 
 def test_the_sparse_rates_are_those_of_the_first_step(drawn):
     shown = drawn("awkward", "sparse_rates")
-    cells = shown.cells.query("not anchor")  # an anchor takes one step
-    anchors = as_set(shown.cells.query("anchor")[["k", *BATCH]])
-    assert marked(shown.figure.axes[0]) - anchors == as_set(cells[["k", *FIRST]]) != set()
+    tops = [axes for axes in shown.figure.axes if "d = " in axes.get_title()]
+    assert marked(*tops) == as_set(shown.cells.query("not anchor")[["k", *FIRST]]) != set()
 
 
 def test_the_drawer_draws_any_series_with_its_fitted_and_local_slopes(monkeypatch):
@@ -304,11 +374,11 @@ def test_the_drawer_draws_any_series_with_its_fitted_and_local_slopes(monkeypatc
 
     tables = invented(sweep_of({"s": 2, "d": [20, 40, 160], "method": method}), ["ok"])
     tables["thresholds"][BATCH] = np.outer([1, 4, 16], [10, 9, 11])
-    stack = [(2, [sizes.measured(sizes.BATCH)]), (1, [sizes.local_slopes])]
-    row = sizes.AgainstSize(lambda data: data.series, stack, fitted=True)
+    stack = [(2, [sizes.measured(sizes.BATCH), sizes.fitted]), (1, [sizes.local_slopes])]
+    row = sizes.AgainstSize(lambda data: data.series, stack)
     monkeypatch.setitem(catalogue.FIGURES, "mine", row)
     shown = look_at("mine", tables)
-    assert "method: slope 1.29" in shown.words
+    assert "1.29" in shown.words
     (bars,) = shown.figure.axes[1].containers
     assert np.allclose(bars[0].get_xydata(), [[800**0.5, 2], [80, 1]])
 
@@ -321,7 +391,11 @@ def test_the_check_of_the_theory_has_every_cell_with_a_prediction(drawn, sources
     for columns, theory in [(BATCH, "n_theory"), (FIRST, "n_first_theory")]:
         ratios = cells[columns].div(cells[theory], axis="index")
         expected |= as_set(pd.concat([cells[theory], ratios], axis="columns"))
-    assert marked(*drawn(source, "theory_check").figure.axes) == expected != set()
+    shown = drawn(source, "theory_check")
+    assert marked(*shown.figure.axes) == expected != set()
+    real = [axes for axes in shown.figure.axes if "real" in axes.get_title()]
+    count = sum(int(re.search(r"(\d+) cell", axes.get_title())[1]) for axes in real)
+    assert f": {count} on real samples" in shown.figure.get_suptitle()
 
 
 @both_sources

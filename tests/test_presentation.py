@@ -14,6 +14,7 @@ from matplotlib.figure import Figure
 from singleindex import InputError, read_results
 from singleindex.analysis import page
 from singleindex.analysis.series import all_series
+from singleindex.analysis.verdicts import anchors
 from singleindex.plots import catalogue
 from singleindex.plots.draw import composed
 from singleindex.results import Results
@@ -69,22 +70,24 @@ def test_saved_results_give_their_rates_back(tables, tmp_path):
 
 
 @pytest.mark.parametrize("layout", [None, "constrained", "placed by hand"])
-def test_rates_are_drawn_with_local_slopes_beneath(tables, layout):
+def test_rates_are_drawn_with_local_slopes_and_anchors_beneath(tables, layout):
     result, figure = Results(tables), Figure(layout=layout if layout == "constrained" else None)
     given = (
         figure.add_axes((0.2, 0.1, 0.7, 0.8)) if layout == "placed by hand" else figure.subplots()
     )
     assert result.plot("rates", given) is given
     figure.draw_without_rendering()
-    upper, lower = figure.axes
+    upper, slopes, lower = figure.axes
     legend = lower.get_legend().get_window_extent()
-    assert 0 <= legend.y0 < legend.y1 < lower.bbox.y0 < lower.bbox.y1 < upper.bbox.y0
+    assert 0 <= legend.y0 < legend.y1 < lower.bbox.y0 < lower.bbox.y1 < slopes.bbox.y0
+    assert slopes.bbox.y1 < upper.bbox.y0 and lower.get_xlim() == upper.get_xlim()
     assert f"straight: exponent {result.rates['exponent'][0]:.2f}" in keys(lower)[0]
     assert keys(lower)[1].endswith("bent: no exponent, as the slope still moves")
     for counted, cells in result.thresholds.groupby(result.thresholds["sampler"] == "counted"):
         marks = [bars[0] for bars in upper.containers if (bars[0].get_mfc() == "white") == counted]
         assert {y for mark in marks for y in mark.get_ydata()} == set(cells["n_star"])
-    assert np.allclose(lower.containers[0][0].get_ydata()[-3:].astype(float), 3, atol=0.1)
+    assert np.allclose(slopes.containers[0][0].get_ydata()[-3:].astype(float), 3, atol=0.1)
+    assert list(lower.containers[0][0].get_ydata()) == list(anchors(tables)["ratio"])
 
 
 def test_no_local_slope_is_taken_between_a_twin_and_a_size_close_to_it(tmp_path):
@@ -115,9 +118,9 @@ def test_the_plain_plot_gives_each_slope_and_anchors_no_line_of_their_own(tables
     slopes = tables["slopes"].query("points > 2")["slope_total"]
     labels = axes.get_legend_handles_labels()[1]
     assert [label.rpartition(": ")[2] for label in labels] == [f"slope {s:.2f}" for s in slopes]
-    (anchors,) = [series for series in all_series(tables) if series.cells["anchor"].all()]
+    (real,) = [series for series in all_series(tables) if series.cells["anchor"].all()]
     for name in ("sweeps", "snr", "trajectories"):
-        assert not set(anchors.cells["cell"]) & catalogue.cells_of(name, tables)
+        assert not set(real.cells["cell"]) & catalogue.cells_of(name, tables)
 
 
 def test_a_cell_that_ran_out_of_time_is_called_that(tables):

@@ -152,14 +152,14 @@ def _compared(real: pd.Series, twin: pd.Series) -> tuple[object, ...]:
     return *named, *real[list(BATCH)], *twin[list(BATCH)], value, low, high, decides, holds
 
 
-def _anchors_of(series: Series, table: pd.DataFrame) -> pd.DataFrame:
+def anchors_of_series(series: Series, table: pd.DataFrame) -> pd.DataFrame:
     own = table[(table["key"] == learner_key(series)) & (table["model"] == basis(series))]
     return own[own["k"] == series["k"]] if series.sparse and series.axis != "k" else own
 
 
 def pooled_ratio(series: Series, table: pd.DataFrame) -> Interval:
     """The geometric mean of the series' ratios. Each has the same weight, however precise it is."""
-    own = _anchors_of(series, table)
+    own = anchors_of_series(series, table)
     ratios = own.loc[own["decides"].astype(bool), _RATIO]
     if ratios.empty:
         return UNKNOWN
@@ -171,7 +171,7 @@ def objection(series: Series, table: pd.DataFrame) -> str:
     """Say why the table of anchors keeps a series from counting, or nothing if it counts."""
     if basis(series) == REAL:
         return ""
-    own, axis = _anchors_of(series, table), "k" if series.axis == "k" else "d"
+    own, axis = anchors_of_series(series, table), "k" if series.axis == "k" else "d"
     for _, miss in own[~own["holds"].astype(bool)].iterrows():
         size = f"over {miss['low']:.2g}" if miss["low"] > 1 else f"under {miss['high']:.2g}"
         return f"modelled n* over real n* is {size} at {axis} = {miss[axis]:,}"

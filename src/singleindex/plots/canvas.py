@@ -17,6 +17,7 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties, findfont, get_font
+from matplotlib.gridspec import SubplotSpec
 from matplotlib.lines import Line2D
 from matplotlib.textpath import text_to_path
 from matplotlib.transforms import ScaledTranslation
@@ -32,6 +33,7 @@ MOST_PANELS = 48
 _MOST_KEYS = 14  # a longer legend would outgrow a user's figure
 _LONGEST = 240  # characters
 _ARROW = np.array([(-3, 0), (3, 0), (0, 0), (0, 10), (-2.5, 6.5), (0, 10), (2.5, 6.5), (0, 10)])
+_TIGHT = {"frameon": False, "handletextpad": 0.5, "labelspacing": 0.35, "borderpad": 0}
 
 Keys = dict[str, dict[str, Any]]
 """A legend: for each label, the keywords of a line."""
@@ -51,18 +53,25 @@ class Panel:
         """They are chosen for it if this is left empty."""
         self.x_is_size = True
         """Whether x takes powers of two as ticks, over a narrow range."""
-        self.lower: Panel | None = None
+        self.lower: list[Panel] = []
+        self._joined: list[list[Line2D]] = []
 
-    def split(self) -> "Panel":
-        """Give the lowest third of a user's Axes to a second panel, and return that."""
+    def split(self, count: int) -> list["Panel"]:
+        """Give the lower part of a user's Axes to more panels, and return all from the top down."""
         figure, (x0, y0, x1, y1) = self.axes.figure, self.axes.get_position().extents
         place = self.axes.get_subplotspec()
         place = place or figure.add_gridspec(left=x0, bottom=y0, right=x1, top=y1)[0]
-        grid = place.subgridspec(2, 1, height_ratios=[2, 1])
+        grid = place.subgridspec(count + 1, 1, height_ratios=[2] + [1] * count)
         self.axes.set_subplotspec(grid[0])
-        self.axes.tick_params(labelbottom=False)
-        self.lower = Panel(figure.add_subplot(grid[1]))
-        return self.lower
+        self.lower = [Panel(figure.add_subplot(grid[row + 1])) for row in range(count)]
+        return [self, *self.lower]
+
+    def share_y(self, first: "Panel") -> None:
+        """Take the y axis of the first panel in its row, which then holds the data of both."""
+        self.axes.sharey(first.axes)
+        self.axes.autoscale(axis="y")
+        self.axes.set_ylabel("")
+        self.axes.tick_params(labelleft=False)
 
     def label(self, x: str, y: str) -> None:
         self.axes.set(xlabel=plain(x), ylabel=plain(y))
@@ -71,7 +80,7 @@ class Panel:
         """Add a series to the legend. The first time, return a label for one of its artists."""
         if not label or label in self.names:
             return None
-        self.names[label] = replace(look, filled=True, size=None).keywords
+        self.names[label] = replace(look, filled=True, size=None, half=False).keywords
         return plain(label)
 
     def key(self, label: str, /, **look: Any) -> None:
@@ -86,10 +95,14 @@ class Panel:
         at, (value, low, high) = numbers(x), (numbers(column) for _, column in estimates.items())
         known = ~np.isnan(value)
         errors = np.nan_to_num([value - low, high - value]).clip(0)[:, known]
-        marks = {"zorder": 4, "elinewidth": 0.8, "label": self.name(name, look), **look.keywords}
-        self.axes.errorbar(at[known], value[known], errors, **marks)
-        self.key(kind, **Look(filled=look.filled).keywords)
+        marks = {"zorder": 3.5 + look.filled / 2, "label": self.name(name, look), **look.keywords}
+        drawn = [self.axes.errorbar(at[known], value[known], errors, elinewidth=0.8, **marks)[0]]
+        if not look.filled:  # its outline again, so that no white face hides it
+            outline: dict[str, Any] = look.keywords | {"mfc": "none", "zorder": 4}
+            drawn += self.axes.plot(*drawn[0].get_data(), **outline)
+        self.key(kind, **Look(filled=look.filled, half=look.half).keywords)
         if joined:  # the line breaks at a bound, which it would contradict
+            self._joined += [drawn] * bool(known.any())
             said = known | ~np.isnan(low) | ~np.isnan(high)
             self.axes.plot(at[said], value[said], color=look.colour, zorder=2, **JOINED)
         for words, bound, sign in [(OVER, low, 1), (UNDER, high, -1)]:
@@ -120,6 +133,13 @@ class Panel:
         place: dict[str, Any] = {"textcoords": "offset points", "annotation_clip": False}
         self.axes.annotate(text, (x, y), (4, 0), va="center", size=SMALL, color=GREY, **place)
 
+    def inset(self, title: str, entries: Sequence[tuple[str, Look]]) -> None:
+        """List a few words for each series, in the part of the panel that is emptiest."""
+        keys = [Line2D([], [], **look.keywords) for _, look in entries]
+        look: dict[str, Any] = _TIGHT | {"handlelength": 0.8, "borderaxespad": 0.4, "loc": "best"}
+        look |= {"title_fontsize": SMALL, "fontsize": SMALL, "alignment": "left"}
+        self.axes.legend(keys, [words for words, _ in entries], title=title, **look)
+
     def band(self, factor: float) -> None:
         """Shade the ratios that are within this many times of 1."""
         self.axes.axhspan(1 / factor, factor, color=GREY, alpha=0.12, linewidth=0, zorder=0)
@@ -138,23 +158,44 @@ class Panel:
         low, high = self.axes.get_ylim()
         if self.axes.get_yscale() == "log" and (spare := math.sqrt(2.5 * low / high)) > 1:
             self.axes.set_ylim(low / spare, high * spare)  # so that a small change looks small
+        self._uncover(width, height)
         scale = rcParams["font.size"] / 8
         _set_ticks(self.axes.xaxis, int(width / 0.29 / scale), self.x_is_size)
         _set_ticks(self.axes.yaxis, int(height / 0.22 / scale), False)
         if self.xticks:
             self.axes.set_xticks(list(self.xticks), list(self.xticks.values()))
 
+    def _uncover(self, width: float, height: float) -> None:
+        """Enlarge the marks of a series that lies mostly under a later one, to show around it."""
+        self.axes.autoscale_view()
+        within = (self.axes.transScale + self.axes.transLimits).transform
+        places = [72 * within(own[0].get_xydata()) * (width, height) for own in self._joined]
+        for at, own in enumerate(self._joined):
+            gaps = (
+                np.linalg.norm(places[at][:, None] - later, axis=2) for later in places[at + 1 :]
+            )
+            covers = sum(np.mean(gap.min(axis=1) < 1.3) >= 0.5 for gap in gaps)
+            for marks in own:
+                marks.set_markersize(marks.get_markersize() + 3 * min(covers, 2))
+
     def finish_alone(self, heading: str) -> None:
         """Finish it on a user's Axes, in the user's style, with its legend underneath."""
         axes, figure = self.axes, self.axes.get_figure(root=True)
-        last = (self.lower or self).axes
+        panels = [self, *self.lower]
+        last = panels[-1].axes
         assert figure is not None
         width, height = figure.get_size_inches() * axes.get_position().size
         size = min(rcParams["font.size"], max(6.5, 2.5 * width))
         self.title = "" if axes.get_title() else ", ".join(filter(None, [heading, self.title]))
         _warn_of_glyphs([self.title, *self.names, *self.kinds])
-        for panel in filter(None, [self, self.lower]):
+        for panel in self.lower:  # they all have one x axis
+            panel.axes.set(xlabel=self.lower[0].axes.get_xlabel(), xlim=axes.get_xlim())
+        for panel in panels:
             panel.frame(0.9 * width, 0.5 * height, size + 1)
+            self.kinds |= panel.kinds
+        for panel in panels[:-1]:
+            panel.axes.set_xlabel("")
+            panel.axes.tick_params(labelbottom=False)
         names = self.names
         if len(names) > _MOST_KEYS:
             names = {f"{len(names)} series: too many to list": {"linestyle": ""}}
@@ -170,7 +211,7 @@ class Panel:
             room = drop + legend.get_window_extent().height / figure.dpi
             rise = (room + 0.05) / figure.get_figheight() - min(bottom, 0.1)
             kept = max(1 - rise / (top - bottom), 0.25)
-            for each in {axes, last}:
+            for each in (panel.axes for panel in panels):
                 x, y, wide, high = each.get_position().bounds
                 each.set_position((x, top - kept * (top - y), wide, kept * high))
 
@@ -203,6 +244,16 @@ class Sheet:
     def panels(self, count: int, height: float, columns: int = 2) -> list[Panel]:
         return [panel for (panel,) in self.stacks(count, [height], columns)]
 
+    def merge(self, panels: Sequence[Panel]) -> Panel:
+        """Widen the first of these neighbours in a row over the others."""
+        first, last = (panels[end].axes.get_subplotspec() for end in (0, -1))
+        assert first and last
+        panels[0].axes.set_subplotspec(SubplotSpec(first.get_gridspec(), first.num1, last.num2))
+        for panel in panels[1:]:
+            panel.axes.remove()
+        self._rows = [(high, [p for p in row if p not in panels[1:]]) for high, row in self._rows]
+        return panels[0]
+
     def finish(self) -> Figure:
         """Add the heading, the legends and the notes, and fix the layout for all file types."""
         figure, width, height = self.figure, self.figure.get_figwidth(), 0.05
@@ -210,7 +261,10 @@ class Sheet:
         self.notes.append(_warn_of_glyphs([self.heading, *said]))
         for inches, row in self._rows:
             for panel in row:
-                panel.frame(width / len(self._rows[0][1]) - 0.6, inches, 8)
+                columns = self._rows[0][1]
+                room = width - sum(0.6 if p.axes.get_ylabel() else 0.1 for p in columns)
+                span = len(panel.axes.get_subplotspec().colspan)  # type: ignore[union-attr]
+                panel.frame(room * span / len(columns), inches, 8)
             lines = max(len(panel.axes.get_title().splitlines()) for panel in row)
             height += inches + 0.3 + 0.15 * (lines + any(p.axes.get_xlabel() for p in row))
         if self.heading:
@@ -298,9 +352,8 @@ def _legend(keys: Keys, room: float, size: float) -> dict[str, Any]:
     return {
         "handles": [Line2D([], [], **look) for look in keys.values()],
         "labels": labels,
-        **{"ncols": max(fitting, default=1), "fontsize": size, "frameon": False},
-        **{"handlelength": 1.8, "handletextpad": 0.5, "columnspacing": 1.4, "labelspacing": 0.35},
-        **{"borderpad": 0, "borderaxespad": 0},
+        **{"ncols": max(fitting, default=1), "fontsize": size, **_TIGHT},
+        **{"handlelength": 1.8, "columnspacing": 1.4, "borderaxespad": 0},
     }
 
 

@@ -16,6 +16,8 @@ from singleindex.analysis.evidence import POLYNOMIALS, departures
 from singleindex.analysis.exponents import STEADY, rate_table
 from singleindex.analysis.names import (
     PAPER,
+    REAL,
+    basis,
     formula_words,
     is_built_in,
     link_words,
@@ -41,7 +43,7 @@ from singleindex.errors import InputError
 from singleindex.model.task import GAUSSIAN
 from singleindex.plots import paper, runs, sizes
 from singleindex.plots.data import Data, cell_names, link_of, singly
-from singleindex.plots.sizes import AgainstSize, limit, measured
+from singleindex.plots.sizes import AgainstSize, fitted, limit, measured
 from singleindex.plots.style import FLOOR, REFERENCE, exponent_look
 from singleindex.plots.words import described, dimension_words, unique
 from singleindex.simulation.runs import SAMPLERS
@@ -72,8 +74,9 @@ class OtherFigure:
 
 
 def _of_theorem(series: Series) -> bool:
-    """Whether it is the paper's learner at the theorem's settings, on counted batches."""
-    return SAMPLERS[series["sampler"]].counts and series.matches(**PAPER) and not departures(series)
+    """Whether it is the paper's learner at the theorem's settings, counted or on a line in k."""
+    drawn = SAMPLERS[series["sampler"]].counts or (basis(series) == REAL and bool(series.d_rule))
+    return drawn and series.matches(**PAPER) and not departures(series)
 
 
 def _dense_rates(data: Data) -> list[Series]:
@@ -85,11 +88,13 @@ def _dense_rates(data: Data) -> list[Series]:
 def _sparse_rates(data: Data) -> list[Series]:
     apart = {series["first_series"] for series in data.across}
     own = [s for s in first_step_series(data.tables) if s.axis == "k" and s.id not in apart]
-    return sorted(filter(_of_theorem, own), key=lambda series: (series["prior"], link_of(series)))
+    return sorted(
+        filter(_of_theorem, own), key=lambda s: (s["prior"], basis(s) != REAL, link_of(s))
+    )
 
 
 def _exponent_words(series: Series) -> tuple[str, str]:
-    title = f"{series['prior']} prior, {dimension_words(series)}" if series.sparse else ""
+    title = f"{series['prior']} prior\n{dimension_words(series)}\n{basis(series)}" * series.sparse
     problem = link_words(series) if series.sparse else problem_words(series)
     is_wedge = series["link"] == "wedge" and not series["noise"]
     return title, f"s* = {series['s']}" + ("" if is_wedge else f", {problem}")
@@ -184,31 +189,31 @@ def _past_theorem(data: Data) -> list[Series]:
 def _past_theorem_words(series: Series) -> tuple[str, str]:
     learner = "network" if series["method"] == methods.DEFAULT else method_words(series)
     title = "Several directions" if series["directions"] > 1 else "Other inputs"
-    return title, f"{problem_words(series)}, {series['label'] or learner}"
+    label = sizes.with_slope(f"{problem_words(series)}, {series['label'] or learner}", series)
+    return title, sizes.with_slope(label, series, BATCH, " (n*: {})") if series[
+        "steps"
+    ] > 1 else label
 
 
-def _totals_and_weak_recovery(panel: Panel, lines: Sequence[sizes.Line], data: Data) -> None:
-    for line in (line for line in lines if line.series["directions"] > 1):
-        cells = line.series.cells
-        own, kind = cells[cells["steps"] > 1], "total samples, over all steps"
-        panel.line(own["d"], own["total_samples"], kind, line.look.colour, linestyle="-.", lw=0.8)
+def _weak_recovery(panel: Panel, lines: Sequence[sizes.Line], data: Data) -> None:
+    for cells in (line.series.cells for line in lines if line.series["directions"] > 1):
         kind = "total samples from which weak recovery starts, at large d"
         panel.line(cells["d"], cells["weak_theory"].where(lambda n: n > 0), kind, **FLOOR)
 
 
 _BEYOND = AgainstSize(
     _past_theorem,
-    [(1.9, [measured(BATCH), _totals_and_weak_recovery])],
+    [(1.9, [measured(TOTAL), _weak_recovery])],
     group=lambda series: series["directions"] > 1,
     most=99,
     words=_past_theorem_words,
-    fitted=True,
 )
 
 
 def _draw_beyond(sheet: Sheet, data: Data) -> None:
     groups, unequal = _BEYOND.arranged(data)[1], _unequal_directions(data)
     sheet.heading = "Past the theorem: our experiment, not the paper's"
+    sheet.notes.append("A total counts the samples of all steps, and n* those of one batch.")
     panels = sheet.panels(len(groups) + (not unequal.empty), 1.9, 3)
     for panel, (title, lines) in zip(panels, groups, strict=False):
         _BEYOND.draw_group([panel], title, lines, data)
@@ -224,8 +229,8 @@ def _draw_beyond(sheet: Sheet, data: Data) -> None:
 
 
 _RATES: sizes.Stack = [
-    (2.5, [measured(BATCH), sizes.predicted, sizes.rate_slopes]),
-    (1.25, [sizes.local_slopes]),
+    (2.1, [measured(BATCH), sizes.predicted, sizes.rate_slopes]),
+    (1.1, [sizes.local_slopes]),
 ]
 _TOTALS: sizes.Stack = [(1.9, [measured(TOTAL), limit])]
 
@@ -293,17 +298,24 @@ FIGURES: dict[str, AgainstSize | OtherFigure] = {
         "Algorithm 1, told the link. A link is a wedge unless it is named.",
         group=lambda series: None,
         most=12,
+        anchored=True,
         words=_exponent_words,
         pooled=True,
         by_exponent=True,
     ),
     "sparse_rates": AgainstSize(
         _sparse_rates,
-        [_RATES[0], (1.25, [sizes.local_slopes, sizes.slopes_without_logarithms])],
+        [
+            (1.6, _RATES[0][1]),
+            (0.85, [sizes.local_slopes]),
+            (0.85, [sizes.slopes_without_logarithms]),
+        ],
         "Sparse signal: Theorem 5.1 has n = k^s*, times logarithms",
-        "Algorithm 2's first step, told the link. Points off a line are anchors: real samples at "
-        "a smaller d, where n* is lower, each with a counted point of the same k and d.",
+        "Algorithm 2's first step, told the link. A ratio compares runs of the same k and d.",
         group=lambda series: (series["prior"], series.d_rule),
+        columns=5,
+        anchored=True,
+        one_scale=True,
         words=_exponent_words,
         pooled=True,
         by_exponent=True,
@@ -314,6 +326,7 @@ FIGURES: dict[str, AgainstSize | OtherFigure] = {
         "Each ingredient buys a power of d",
         "Every learner is told the link.",
         words=_ladder_words,
+        anchored=True,
         pooled=True,
     ),
     "replicas": AgainstSize(
@@ -322,6 +335,7 @@ FIGURES: dict[str, AgainstSize | OtherFigure] = {
         "The number of replicas L must grow with d",
         "Told the link. The cause is the paper's term d/L, before its (C.4).",
         words=lambda s: (link_words(s), f"L = {formula_words(s.rules.get('replicas', '∞'))}"),
+        anchored=True,
         pooled=True,
     ),
     "activations": OtherFigure(_activation_cells, _draw_activations),
@@ -333,7 +347,14 @@ FIGURES: dict[str, AgainstSize | OtherFigure] = {
         words=_layer_words,
         pooled=True,
     ),
-    "oracles": AgainstSize(_oracles, _TOTALS, "Total samples, for each learner", pooled=True),
+    "oracles": AgainstSize(
+        _oracles,
+        [(2.0, [measured(TOTAL), limit, fitted])],
+        "Total samples, for each learner",
+        "Slopes are of the batch size n*, at the largest d. A total is n* times the steps.",
+        columns=3,
+        pooled=True,
+    ),
     "ablations": AgainstSize(
         _ablations, [(1.35, [sizes.against_setting])], group=lambda s: (s.axis, s.sparse)
     ),
@@ -379,7 +400,7 @@ def _totals(panel: Panel, data: Data) -> str:
     by_k = len(along["k"]) > len(along["d"]) and data.cells["k"].notna().all()
     every = data.along("k" if by_k else "d")
     heading, _, (labels,) = described([every])
-    labels = [sizes.with_slope(*pair, TOTAL) for pair in zip(labels, every, strict=True)]
+    labels = list(map(sizes.with_slope, labels, every))
     for layer in (measured(TOTAL), limit):
         layer(panel, sizes.with_others(sizes.lines_of([every], [labels])[0], data), data)
     return heading
@@ -399,9 +420,10 @@ def _rates(panel: Panel, data: Data, along: str | None = None) -> str:
     labels = [f"{label}: {_found(rows.iloc[place])}" for place, label in enumerate(labels)]
     lines = sizes.with_others(sizes.lines_of([every], [labels])[0], data)
     panel.axes.set_xmargin(0.1)  # for the tags
-    AgainstSize(lambda data: every, _RATES).draw_group([panel, panel.split()], "", lines, data)
+    stack = [*_RATES, *[(1, [sizes.anchor_ratios])] * (not sizes.anchors_of(lines, data).empty)]
+    AgainstSize(lambda data: every, stack).draw_group(panel.split(len(stack) - 1), "", lines, data)
     if count := len(table) - len(rows):
-        panel.key(f"Left out: {count} series along the other size", linestyle="")
+        panel.lower[-1].key(f"Left out: {count} series along the other size", linestyle="")
     return ", ".join(shared)
 
 

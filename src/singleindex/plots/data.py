@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from singleindex import methods
-from singleindex.analysis import paper
+from singleindex.analysis import paper, verdicts
 from singleindex.analysis.names import learner_key
 from singleindex.analysis.series import Series, Tables, all_series, without_anchors
 from singleindex.model.arrays import Array
@@ -32,6 +32,10 @@ class Data:
     def learner_keys(self) -> pd.Series:
         keys = [learner_key(cell) for _, cell in self.cells.iterrows()]
         return pd.Series(keys, self.cells.index, object)
+
+    @cached_property
+    def anchors(self) -> pd.DataFrame:
+        return verdicts.anchors(self.tables)
 
     @cached_property
     def series(self) -> list[Series]:

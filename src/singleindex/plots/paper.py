@@ -223,6 +223,8 @@ def draw_theory_check(sheet: Sheet, data: Data) -> None:
     if table.empty:
         return sheet.panels(1, 1.45)[0].say("No cell has a prediction.")
     table = table.assign(sparse=table["prior"] != "", basis=[basis(c) for _, c in table.iterrows()])
+    real = int(table["basis"].eq(REAL).sum())
+    sheet.heading = f"Cells with a prediction: {real} on real samples, {len(table) - real} modelled"
     # All panels have one range. A loose bound is no miss, and does not get to widen it.
     value, low, high = (table[name] for name in BATCH)
     loose = value.isna() & ~(low > 1) & ~(high < 1)
@@ -234,7 +236,10 @@ def draw_theory_check(sheet: Sheet, data: Data) -> None:
         )
     groups = table.groupby(["sparse", "basis"])
     for panel, ((sparse, kind), own) in zip(sheet.panels(len(groups), 1.45), groups, strict=False):
-        signal, batches = "sparse, first step" if sparse else "dense", " batches" * (kind != REAL)
+        signal, batches = (
+            "sparse, first step" if sparse else "dense",
+            " batches (a model)" * (kind != REAL),
+        )
         panel.title = f"{signal}, {len(own)} cell{'s' * (len(own) > 1)}\n{kind}{batches}"
         panel.label("predicted n*", "trained / predicted")
         panel.x_is_size = False

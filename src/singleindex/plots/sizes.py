@@ -9,13 +9,14 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import chain, groupby, pairwise
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from singleindex.analysis import evidence, slopes
+from singleindex import methods
+from singleindex.analysis import evidence, slopes, verdicts
 from singleindex.analysis.names import REAL, basis, learner_key, sampler_words
 from singleindex.analysis.series import SIMULATION, Series, contests, without_anchors
 from singleindex.analysis.slopes import BATCH, SCALE, TOTAL
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
 
 PREDICTED = "predicted, no fitted constant"
 LIMIT = "the limit for any learner, which holds at large d"
+CLOSED_FORM = "The network's time is that of the closed form for L = ∞, not of literal replicas."
 
 _WHY_BLANK = {
     "failed": "failed",
@@ -61,6 +63,7 @@ class Line:
     """The same learner's cells that are not in the series, with a table for each sampler."""
 
 
+Group = tuple[str, list[Line]]
 Layer = Callable[["Panel", Sequence[Line], Data], None]
 Stack = Sequence[tuple[float, Sequence[Layer]]]
 """It lists panels from the top down: a height in inches, and the layers to draw."""
@@ -77,14 +80,16 @@ class AgainstSize:
     """A group with more lines than this is split."""
     columns: int = 2
     pooled: bool = False
-    """Whether a learner is one line: its furthest series, with its cells on other samplers."""
+    """Whether a learner is one line for each rule for d: its furthest series, with its twins."""
     words: Callable[[Series], tuple[str, str]] | None = None
     """It gives a series' title and label. By default they say what tells the series apart."""
     unsaid: Sequence[str] = UNSAID
     by_exponent: bool = False
     """Whether a colour stands for an s*, and not for a learner."""
-    fitted: bool = False
-    """Whether a label ends with the slope that is fitted to its n*."""
+    anchored: bool = False
+    """Whether the anchors get a panel beneath. Neighbours with one prior share it."""
+    one_scale: bool = False
+    """Whether the panels of a row share their y axis."""
     needs: tuple[str, ...] = ()
 
     def cells(self, data: Data) -> set[str]:
@@ -94,13 +99,33 @@ class AgainstSize:
     def draw(self, sheet: Sheet, data: Data) -> None:
         heading, groups = self.arranged(data)
         sheet.heading = "\n".join(filter(None, [self.heading, heading]))
-        stacks = sheet.stacks(len(groups), [height for height, _ in self.stack], self.columns)
+        heights = [height for height, _ in self.stack] + [0.75] * self.anchored
+        stacks = sheet.stacks(len(groups), heights, self.columns)
         for panels, (title, lines) in zip(stacks, groups, strict=False):
-            self.draw_group(panels, title, lines, data)
+            self.draw_group(panels[: len(self.stack)], title, lines, data)
+        for at in range(0, len(stacks), self.columns):
+            self._finish_row(sheet, stacks[at : at + self.columns], groups[at:], data)
         names = self.cells(data)
         sheet.notes += [self.note, not_shown(data, names)]
         if self.pooled and groups:
             sheet.notes.append(left_out(data, names, groups[0][1][0].series.axis))
+
+    def _finish_row(
+        self, sheet: Sheet, stacks: list[list[Panel]], groups: list[Group], data: Data
+    ) -> None:
+        rows = [list(row) for row in zip(*stacks, strict=True)]
+        if self.anchored:
+            pairs = zip(rows.pop(), (lines for _, lines in groups), strict=False)
+            rows.append([])
+            for _, alike in groupby(pairs, lambda pair: pair[1][0].series["prior"] or pair[0]):
+                panels, lines = zip(*alike, strict=True)
+                rows[-1].append(sheet.merge(panels))
+                if len(panels) > 1:
+                    panels[0].title = f"{lines[0][0].series['prior']} prior"
+                anchor_ratios(panels[0], list(chain(*lines)), data)
+        for first, *others in rows * self.one_scale:
+            for panel in others:
+                panel.share_y(first)
 
     def draw_group(self, panels: list[Panel], title: str, lines: list[Line], data: Data) -> None:
         panels[0].title = title
@@ -112,7 +137,7 @@ class AgainstSize:
                 upper.axes.set_xlabel("")
                 lower.axes.set_xlim(upper.axes.get_xlim())
 
-    def arranged(self, data: Data) -> tuple[str, list[tuple[str, list[Line]]]]:
+    def arranged(self, data: Data) -> tuple[str, list[Group]]:
         """Return what all the series share in words, and each group's title and lines."""
         shown = self._shown(data)
         groups = grouped(list(shown), self.group, self.most)
@@ -123,23 +148,20 @@ class AgainstSize:
             unsaid = [*self.unsaid, *SIMULATION * self.pooled]
             usual = "s" if self.by_exponent else "learner"
             heading, titles, labels = described(groups, usual, unsaid)
-        if self.fitted:
-            labels = [list(map(with_slope, *pair)) for pair in zip(labels, groups, strict=True)]
         lines = lines_of(groups, labels, self.by_exponent)
-        lines = [[replace(line, others=shown[line.series]) for line in own] for own in lines]
+        lines = [[_with_twins(line, shown[line.series]) for line in own] for own in lines]
         return heading, list(zip(titles, lines, strict=True))
 
     def _shown(self, data: Data) -> dict[Series, list[pd.DataFrame]]:
         chosen = without_anchors(self.series(data), data.tables)
         if not self.pooled:
             return {series: [] for series in chosen}
-        furthest: dict[str, Series] = {}
-        for series in chosen:
-            known = furthest.setdefault(learner_key(series), series)
-            if series.cells[series.axis].max() > known.cells[known.axis].max():
-                furthest[learner_key(series)] = series
+        pools = grouped(chosen, lambda s: (learner_key(s), s.d_rule), len(chosen) or 1)
+        furthest = [
+            max(own, key=lambda s: (s.cells[s.axis].max(), basis(s) == REAL)) for own in pools
+        ]
         keys = data.learner_keys
-        return {own: _others(own, data.cells[keys == key]) for key, own in furthest.items()}
+        return {own: _others(own, data.cells[keys == learner_key(own)]) for own in furthest}
 
 
 def grouped(
@@ -194,19 +216,28 @@ def with_others(lines: Sequence[Line], data: Data) -> list[Line]:
     return joined
 
 
-def with_slope(label: str, series: Series, y: Sequence[str] = BATCH) -> str:
+def with_slope(
+    label: str, series: Series, y: Sequence[str] = TOTAL, form: str = ": slope {}"
+) -> str:
     slope = slopes.fitted_slope(series.cells, series.axis, y)[0]
-    return label if math.isnan(slope) else f"{label}: slope {slope:.2f}"
+    return label if math.isnan(slope) else label + form.format(f"{slope:.2f}")
 
 
 def _others(series: Series, cells: pd.DataFrame) -> list[pd.DataFrame]:
     rest = cells[~cells["cell"].isin(series.cells["cell"]) & cells["search"]]
-    if series.sparse:  # its key leaves the steps out
-        rest = rest[rest["steps"].isin([1] if series.first_step else series.cells["steps"])]
-    if series.axis == "k":  # off its line in d, only the anchors and their twins are drawn
-        real = rest.loc[[basis(cell) == REAL for _, cell in rest.iterrows()], ["d", "k"]]
-        rest = rest[rest.duplicated(["d", "k"], keep=False)].merge(real.drop_duplicates())
+    if series.axis == "k":  # only the sizes that have both real samples and a model count
+        real = cells["sampler"].map(lambda name: SAMPLERS[name].real)
+        rest = rest[real.groupby([cells["d"], cells["k"]]).transform("nunique")[rest.index] > 1]
     return [own for _, own in rest.groupby("sampler")]
+
+
+def _with_twins(line: Line, others: Sequence[pd.DataFrame]) -> Line:
+    """A sparse learner's cells are drawn only where they are on its line, with its steps."""
+    if (series := line.series).sparse:
+        shared = ["k", "steps", *["d"] * (series.axis == "k")]
+        places = series.cells.assign(steps=1) if series.first_step else series.cells
+        others = [own.merge(places[shared].drop_duplicates()) for own in others]
+    return replace(line, others=[own for own in others if len(own)])
 
 
 # The layers
@@ -233,6 +264,42 @@ def _is_real(cells: pd.DataFrame) -> bool:
     return basis(cells.iloc[0]) == REAL
 
 
+def anchors_of(lines: Sequence[Line], data: Data) -> pd.DataFrame:
+    """Return each anchor of these lines once, with the place of its line."""
+    every = (verdicts.anchors_of_series(line.series, data.anchors) for line in lines)
+    rows = pd.concat([own.assign(line=place) for place, own in enumerate(every)])
+    return rows[~rows.index.duplicated()]
+
+
+def anchor_ratios(panel: Panel, lines: Sequence[Line], data: Data) -> None:
+    """Draw the modelled n* over the real one. Points of one size stand side by side."""
+    rows, axis = anchors_of(lines, data), lines[0].series.axis
+    if rows.empty:
+        return panel.say("No anchors")
+    model, sizes = " or ".join(rows["model"].unique()), rows.groupby(axis)["line"]
+    panel.label(axis_words(axis) + " of real samples", f"{model} n*\nover real n*")
+    panel.band(verdicts.WITHIN)
+    step = max(rows[axis].max() / rows[axis].min(), 2) ** 0.025
+    x = rows[axis] * step ** (sizes.cumcount() - (sizes.transform("size") - 1) / 2)
+    ratios = rows[["ratio", "low", "high"]].replace([0, math.inf], math.nan)
+    ratios["ratio"] = ratios["ratio"].where(rows["decides"])
+    for place, own in ratios.groupby(rows["line"]):
+        look, kind = replace(lines[place].look, half=True), f"{model} over real, 95% interval"
+        panel.points(x[own.index], own, look, lines[place].label, kind, joined=False)
+    panel.axes.update_datalim([(1, 0.5), (1, 2)], updatex=False)
+
+
+def fitted(panel: Panel, lines: Sequence[Line], data: Data) -> None:
+    """List the slope of each line's n* on its top range, where a verdict fits it."""
+    entries = []
+    for line in lines:
+        series, look = line.series, replace(line.look, filled=basis(line.series) == REAL)
+        slope = slopes.fitted_slope(slopes.top_range(series.cells, series.axis), series.axis)[0]
+        entries += [(f"{slope:.2f}", look)] * math.isfinite(slope)
+    if entries:
+        panel.inset("slope of n*", entries)
+
+
 def predicted(panel: Panel, lines: Sequence[Line], data: Data) -> None:
     for line in lines:
         cells = line.series.cells
@@ -256,9 +323,10 @@ def rate_slopes(panel: Panel, lines: Sequence[Line], data: Data) -> None:
     for line in lines:
         if len(line.series.measured) and math.isfinite(rate := data.rate(line.series)):
             ends.setdefault(rate, line.series)
+    drop = max(2, np.divide(*panel.axes.dataLim.intervaly[::-1]) ** 0.045) if ends else 1
     for rate, series in ends.items():
         axis, end = series.axis, series.measured.iloc[-1]
-        reach, drop = (1000, 3) if axis == "d" else (8, 2)
+        reach = 1000 if axis == "d" else 8
         x = np.array([max(series.cells[axis].min(), end[axis] / reach), end[axis]], float)
         y = end["n_star"] * (x / x[1]) ** rate / drop
         panel.line(x, y, "the rate, as a slope", **REFERENCE)
@@ -280,6 +348,7 @@ def local_slopes(panel: Panel, lines: Sequence[Line], data: Data) -> None:
     """Draw the slope between each two sizes, and each asymptotic rate as a level line."""
     panel.label(axis_words(lines[0].series.axis), "local slope")
     panel.axes.set(yscale="linear", ymargin=0.1)
+    panel.axes.locator_params("y", nbins=6, steps=[1, 2, 5, 10])
     for line in lines:
         series, look = line.series, replace(line.look, filled=basis(line.series) == REAL)
         local = slopes.local_slopes(_spaced(series), series.axis)
@@ -297,11 +366,9 @@ def _spaced(series: Series) -> pd.DataFrame:
 
 
 def slopes_without_logarithms(panel: Panel, lines: Sequence[Line], data: Data) -> None:
-    """The flat prior's logarithm is constant where d/k is, so it needs none of these."""
-    kind = "the same slope, with the logarithms divided out"
-    for line in (line for line in lines if line.series["prior"] != "flat"):
-        local = slopes.local_slopes(evidence.without_logarithms(line.series), "k")
-        panel.line(local["k"], local["slope"], kind, line.look.colour, marker="x", linestyle="")
+    bare = (replace(ln.series, cells=evidence.without_logarithms(ln.series)) for ln in lines)
+    local_slopes(panel, [replace(ln, series=s) for ln, s in zip(lines, bare, strict=True)], data)
+    panel.axes.set_ylabel("slope with logs\ndivided out")
 
 
 def against_time(panel: Panel, lines: Sequence[Line], data: Data) -> None:
@@ -317,6 +384,11 @@ def against_time(panel: Panel, lines: Sequence[Line], data: Data) -> None:
         if not SAMPLERS[line.series["sampler"]].whole:
             label += f", timed with the {sampler_words(line.series)}"
         if len(own):
+            if line.series.matches(method=methods.DEFAULT, perturb=True):
+                if pd.isna(count := own["replicas"].iloc[0]):
+                    panel.key(CLOSED_FORM, linestyle="")
+                else:
+                    label += f", timed with L = {count}"
             panel.cells(own["seconds"], own, TOTAL, line.look, label, joined=False)
     for fewest in met.loc[met["limit_theory"] > 0, "limit_theory"].unique():
         panel.axes.axhline(fewest, **FLOOR)

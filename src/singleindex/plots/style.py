@@ -60,18 +60,21 @@ class Look:
     marker: str = "o"
     filled: bool = True
     size: float | None = None
+    half: bool = False
+    """A half-filled marker compares a model with real samples."""
 
     @property
     def keywords(self) -> dict[str, Any]:
         """The keywords that draw its markers."""
         face = self.colour if self.filled else "white"
-        sized = {"markersize": self.size} if self.size else {}
+        more: dict[str, Any] = {"markersize": self.size} if self.size else {}
+        more |= {"fillstyle": "left", "markerfacecoloralt": "white"} if self.half else {}
         return {
             "color": self.colour,
             "marker": self.marker,
             "mfc": face,
             "linestyle": "none",
-            **sized,
+            **more,
         }
 
 
