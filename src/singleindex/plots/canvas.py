@@ -166,7 +166,7 @@ class Panel:
             self.axes.set_xticks(list(self.xticks), list(self.xticks.values()))
 
     def _uncover(self, width: float, height: float) -> None:
-        """Enlarge the marks of a series that lies mostly under a later one, to show around it."""
+        """Enlarge the marks of a series that runs under a later one, to show around it."""
         self.axes.autoscale_view()
         within = (self.axes.transScale + self.axes.transLimits).transform
         places = [72 * within(own[0].get_xydata()) * (width, height) for own in self._joined]
@@ -174,7 +174,7 @@ class Panel:
             gaps = (
                 np.linalg.norm(places[at][:, None] - later, axis=2) for later in places[at + 1 :]
             )
-            covers = sum(np.mean(gap.min(axis=1) < 1.3) >= 0.5 for gap in gaps)
+            covers = sum(sum(gap.min(axis=1) < 1.3) >= min(4, len(gap) / 2) for gap in gaps)
             for marks in own:
                 marks.set_markersize(marks.get_markersize() + 3 * min(covers, 2))
 
