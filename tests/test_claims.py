@@ -3,13 +3,13 @@
 import re
 
 import numpy as np
+import pandas as pd
 import pytest
 from fakes import claims, entries_of, sharp_runs, tables_of
 
 from singleindex.analysis import page
 from singleindex.analysis.aggregate import aggregate
 from singleindex.analysis.claims import verdict_tables
-from singleindex.analysis.statements import STATEMENTS
 from singleindex.analysis.verdicts import (
     AGREES,
     DISAGREES,
@@ -17,6 +17,7 @@ from singleindex.analysis.verdicts import (
     NOT_CONTRADICTED,
     NOT_REACHED,
 )
+from singleindex.experiments import snr
 from singleindex.experiments.logs import Outcome
 from singleindex.experiments.predictions import predicted_batch
 from singleindex.theory.first_step import logarithms
@@ -28,7 +29,7 @@ SPARSE = "s: 2, eta: inf, steps: 1, runs: 8"
 @pytest.fixture(autouse=True)
 def no_predictions(monkeypatch):
     """They are slow, and no verdict reads them."""
-    monkeypatch.setattr("singleindex.analysis.aggregate.trusted_batch", lambda cell: None)
+    monkeypatch.setattr("singleindex.analysis.aggregate.trusted_batch", lambda *_: None)
 
 
 def row_of(table, statement):
@@ -55,7 +56,8 @@ def test_a_dense_learner_with_the_wrong_exponent_disagrees(tmp_path, excess, rat
     row = row_of(table, "Theorem 4.2")
     assert (row.predicted, row.verdict, row.told, row.basis) == (1.5, rate, "link", "counted")
     assert row.claim.endswith("wedge 3, d = 1,000 to 100,000")
-    assert row_of(table, "§3, SQ bound").verdict == bound
+    bounds = table[table["statement"] == "The lower bounds"]
+    assert bounds[["predicted", "verdict"]].to_numpy().tolist()[1] == [1.5, bound]
 
 
 @pytest.mark.parametrize(
@@ -74,7 +76,7 @@ def test_a_counted_series_counts_only_near_real_samples_at_two_sizes(tmp_path, r
 
     table = claims(tables_of(anchored("s: 3", real), n_star, tmp_path))
     assert row_of(table, "Theorem 4.2").verdict == verdict
-    assert ("§3, SQ bound" in set(table["statement"])) == (verdict == AGREES)
+    assert ("The lower bounds" in set(table["statement"])) == (verdict == AGREES)
 
 
 @pytest.mark.parametrize(("k", "verdict"), [("[4, 8]", AGREES), ("[3, 6]", NOT_ANCHORED)])
@@ -86,9 +88,56 @@ def test_the_sparse_rate_needs_anchors_from_k_4_and_its_priors_logarithms(tmp_pa
         return 9 * cell.task.k**2 * logarithms(2, cell.task.d, cell.task.k, "uniform")
 
     table = claims(tables_of(sweeps, n_star, tmp_path))
-    row, bare = (row_of(table, f"Theorem 5.1, its prior{end}") for end in ("", ", as it is"))
+    row = row_of(table, "Theorem 5.1, its prior")
     assert (row.measured, row.verdict) == (pytest.approx(2, abs=0.04), verdict)
-    assert bare.measured < 1.85
+
+
+def test_along_d_of_k_squared_the_flat_prior_has_its_logarithm_divided_out(tmp_path):
+    sweeps = f"[{{name: a, {SPARSE}, prior: flat, k: [2, 4, 8, 16, 32], d: 2*k**2}}]"
+    table = claims(tables_of(sweeps, lambda c: 99 * c.task.k**2 * np.log(2 * c.task.k), tmp_path))
+    row = row_of(table, "Theorem 5.1, flat prior")
+    assert (row.measured, row.verdict) == (pytest.approx(2, abs=0.04), AGREES)
+
+
+@pytest.mark.parametrize(
+    ("k", "verdicts"),
+    [("[4, 8]", []), ("[4, 8, 16]", [NOT_REACHED]), ("[2, 4, 8, 16, 32]", [AGREES])],
+)
+def test_both_sparse_steps_get_a_row_as_soon_as_they_have_a_slope(tmp_path, k, verdicts):
+    def n_star(cell):
+        return 99 * cell.task.k**2 * logarithms(2, cell.task.d, cell.task.k, "uniform")
+
+    sweeps = f"[{{name: a, s: 2, eta: inf, steps: 2, runs: 8, k: {k}, d: 32*k}}]"
+    tables = tables_of(sweeps, n_star, tmp_path, n_first=lambda c: n_star(c) * c.task.k**0.5)
+    rows = claims(tables).query("statement == 'Theorem 5.1, both steps'")
+    assert rows["verdict"].tolist() == verdicts
+    assert rows["measured"].tolist() == pytest.approx([2] * len(verdicts), abs=0.05)
+
+
+def test_corollary_4_5_is_judged_on_the_papers_own_oracle_alone(tmp_path):
+    sweeps = """[{name: a, link: hermite2, d: [20, 64, 200, 640, 2000], runs: 8,
+                  oracle: [hermite_reuse, hermite_reuse_centred], perturb: [true, false],
+                  activation: x+x**2}]"""
+    table = claims(tables_of(sweeps, lambda cell: 9 * cell.task.d**1.5, tmp_path))
+    row = row_of(table, "Corollary 4.5")
+    assert (row.predicted, row.verdict, row.basis) == (1, DISAGREES, "real samples")
+
+
+@pytest.mark.parametrize(
+    ("power", "sampled", "verdict"),
+    [(0, 1.2, AGREES), (0.5, 1, DISAGREES), (0, 1.5, NOT_ANCHORED), (0, np.nan, NOT_ANCHORED)],
+)
+def test_the_exact_snr_counts_only_near_monte_carlo(tmp_path, power, sampled, verdict):
+    rows = []
+    for s, perturb, rate in [(3, False, 3), (4, False, 4), (4, True, 3), (5, True, 3)]:
+        for d in (8, 64, 2**28, 2**32):
+            exact = d ** (power - rate)
+            drawn = exact * sampled * np.array([1, 0.9, 1.1]) if d < 99 else [np.nan] * 3
+            rows.append([s, perturb, d, exact, *drawn, 1])
+    tables = tables_of("[{name: a, s: 1, d: 20, runs: 2}]", lambda _: 50, tmp_path)
+    table = claims(tables | {"snr": pd.DataFrame(rows, columns=snr.COLUMNS)})
+    assert table["predicted"].tolist() == [-3, -4, -3]  # the paper leaves out even s*
+    assert set(table["verdict"]) == {verdict}
 
 
 def test_the_theorems_gamma_has_its_logarithm_divided_out(tmp_path):
@@ -112,8 +161,7 @@ def test_each_learner_is_held_to_its_own_rate_and_a_statement_to_its_worst(tmp_p
     }
     row = row_of(made["statements"], "Appendix C.1")
     assert (row.verdict, row.predicted, row.claims) == (DISAGREES, 4, "disagrees: 2")
-    assert "the worst of 4 series" in row_of(made["claims"], "§3, any method").claim
-    assert len(STATEMENTS) <= 21
+    assert "the worst of 4 series" in row_of(made["statements"], "The lower bounds").series
 
 
 @pytest.mark.parametrize(("share", "power", "verdict"), [(0.9, -1, AGREES), (0.1, 0, DISAGREES)])
@@ -161,13 +209,21 @@ def test_a_lost_cell_moves_a_verdict_to_not_reached(tmp_path):
     assert (row.verdict, row.note) == (NOT_REACHED, "a cell failed")
 
 
-@pytest.mark.parametrize(
-    ("dearest", "verdict"), [(400, AGREES), (900, DISAGREES), (1e9, DISAGREES)]
-)
-def test_any_step_size_over_two_must_do(tmp_path, dearest, verdict):
-    sweeps = "[{name: a, s: 2, d: 20, eta: [1, 3, 8], runs: 8, budget: 1e6}]"
-    tables = tables_of(sweeps, lambda c: {1: 50, 3: 300, 8: dearest}[c.learner.eta], tmp_path)
+@pytest.mark.parametrize(("excess", "verdict"), [(0, AGREES), (0.5, DISAGREES)])
+def test_any_step_size_over_two_must_keep_the_rate(tmp_path, excess, verdict):
+    sweeps = "[{name: a, s: 2, d: [20, 64, 200, 640, 2000], eta: [2, inf], runs: 8}]"
+    tables = tables_of(sweeps, lambda cell: 9 * cell.task.d ** (1 + excess), tmp_path)
     assert row_of(claims(tables), "Theorem 4.2, its other terms").verdict == verdict
+
+
+@pytest.mark.parametrize(("dear", "verdict"), [(400, AGREES), (900, DISAGREES), (1e9, DISAGREES)])
+def test_the_theorems_replicas_must_do_nearly_as_well_as_endless_ones(tmp_path, dear, verdict):
+    sweeps = "[{name: a, s: 2, d: 16, replicas: [null, 63, 64, 99], runs: 8, budget: 1e6}]"
+    sizes = {None: 300, 63: 5000, 64: dear, 99: 50}
+    tables = tables_of(sweeps, lambda cell: sizes[cell.learner.replicas], tmp_path)
+    row = row_of(claims(tables), "Theorem 4.2, its other terms")
+    assert row.verdict == verdict
+    assert row.measured == pytest.approx(dear / 300 if dear < 1e6 else np.nan, 0.1, nan_ok=True)
 
 
 def test_a_users_page_opens_with_their_sweeps(tmp_path):

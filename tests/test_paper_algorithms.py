@@ -9,7 +9,7 @@ import pytest
 from helpers import assert_same_mean
 from numpy.polynomial import hermite_e
 
-from singleindex import InputError, measure, predict, train
+from singleindex import InputError, check, measure, predict, train
 from singleindex.experiments.sweeps import single_cell
 from singleindex.methods.learner import make_oracle
 from singleindex.model.draws import generator
@@ -233,6 +233,33 @@ def test_hermite_reuse_is_example_4_4():
     assert np.allclose(psi(y, x), plain) and np.allclose(psi.times(-1)(y, x), -plain)
     for j in range(7):
         assert np.allclose(psi.coefficient(j, y), weight @ (plain * h(j, x)) / weight.sum())
+
+
+@pytest.mark.parametrize("name", ["hermite_reuse", "hermite_reuse_centred"])
+def test_an_activation_stands_for_one_draw_of_example_4_4(name):
+    cell = single_cell({"link": "hermite2", "d": 20, "oracle": name, "activation": "x/2+x**2/4"})
+    psi = make_oracle(cell.learner, cell.task.spectrum, 1, None, generator(0))
+    y, x = generator(1).standard_normal((2, 9))
+    factor = y + y**2 / 4  # σ′ = (1 + x)/2 gives ψ = (y + y²/4)(1 + x)
+    constant = factor * (name == "hermite_reuse")
+    assert np.allclose(psi(y, x[None]), constant + factor * x)
+    assert np.allclose([psi.coefficient(j, y) for j in range(3)], [constant, factor, 0 * y])
+
+
+def test_degree_0_costs_corollary_4_5_its_rate_at_s_2():
+    published, centred = (
+        check("hermite2", name) for name in ("hermite_reuse", "hermite_reuse_centred")
+    )
+    assert (published["exponent"], published["exponent_unperturbed"]) == (1.5, 1)
+    assert (centred["exponent"], centred["high_pass"]) == (1, True)
+
+
+@pytest.mark.parametrize("activation", ["tanh(x)", "x**5"])
+def test_batch_reuse_refuses_an_activation_whose_terms_it_cannot_hold(activation):
+    with pytest.raises(InputError, match="polynomial activation"):
+        single_cell(
+            {"link": "hermite2", "d": 20, "oracle": "hermite_reuse", "activation": activation}
+        )
 
 
 def test_hermite_reuse_learns_a_polynomial_link():

@@ -238,3 +238,14 @@ def test_the_same_runs_under_two_budgets_count_once(tmp_path):
     sweeps, n_star = dense([32, 128], lambda d: 1)
     sweeps = sweeps.replace("}]", "}, {name: c, s: 4, d: 32, neurons: 2, budget: 1e9}]")
     assert anchors(tables_of(sweeps, n_star, tmp_path))["d"].tolist() == [32, 128]
+
+
+@pytest.mark.parametrize(
+    ("real", "chosen"),
+    [("d: [30, 120], precision: 0.1", 0), ("d: [30, 119], precision: 0.1", 2), ("d: [30, 120]", 2)],
+)
+def test_precise_real_cells_that_span_enough_replace_the_chosen_anchors(tmp_path, real, chosen):
+    entries = entries_of(f"[{FAR}, {{name: b, s: 4, {real}}}]", tmp_path, anchors=True)
+    added = [entry.cell for entry in entries if entry.anchor]
+    assert sum(cell.learner.sampler_kind.real for cell in added) == chosen
+    assert len(added) == 2 * chosen + 2

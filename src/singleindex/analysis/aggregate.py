@@ -132,9 +132,9 @@ def aggregate(
     }
 
 
-def _predicted(cell: Cell, known: float | None) -> dict[str, float]:
+def _predicted(cell: Cell, logged: float | None) -> dict[str, float]:
     """The sparse theory is of the first step, which may also be the last. The limits are dense."""
-    value, task = trusted_batch(cell, known) or math.nan, cell.task
+    value, task = trusted_batch(cell, logged) or math.nan, cell.task
     fewest = weak = None
     if not task.k:
         known = limits(task.law, cell.measurement.success_level)
