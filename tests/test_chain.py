@@ -3,11 +3,15 @@ import math
 import numpy as np
 import pytest
 from helpers import analysed, assert_same_mean
+from scipy import stats
 
 from singleindex.model.arrays import uniform_on_sphere
+from singleindex.model.scores import Score
 from singleindex.model.smoothing import SmoothedHermite, replica_moment
+from singleindex.theory import chain as module
 from singleindex.theory.chain import Chain, crossing, predicted_batch
-from singleindex.theory.moments import Transform, mean_gradient, moments
+from singleindex.theory.moments import Transform, mean_gradient, moments, plane_factor, snr
+from singleindex.theory.replicas import Interaction, signal_variance
 
 LEVEL = 0.5**0.5
 
@@ -181,3 +185,100 @@ def test_the_mean_gradient_is_that_of_literal_replicas(rng):
     cosines = (m * w[:, 0] + (1 - m * m) ** 0.5 * w[:, 1]) / np.linalg.norm(w, axis=1)
     predicted = mean_gradient(4, d, gamma)(np.array(m))
     assert predicted == pytest.approx(5**0.5 * np.mean(cosines**4), rel=0.02)
+
+
+@pytest.mark.parametrize("guess", [0.01, 30, 2000, 1e12])
+@pytest.mark.parametrize(("shape", "most"), [(np.expm1, 24), (lambda t: np.tanh(3 * t), 16)])
+def test_a_smooth_crossing_is_found_closely_in_a_few_tries(shape, most, guess):
+    tried = []
+    found = crossing(lambda n: tried.append(n) or shape(math.log(n / 777)), guess)
+    assert found == pytest.approx(777, rel=0.006) and len(tried) <= most
+    assert tried[0] == pytest.approx(max(guess, 1)) and min(tried) >= 1
+
+
+@pytest.mark.parametrize("n_star", [1.2, 2, 1e26])
+def test_a_crossing_is_found_from_one_sample_to_far_above_the_guess(n_star):
+    for guess in (1, 5):
+        assert crossing(lambda n: math.log(n / n_star), guess) == pytest.approx(n_star, 0.006)
+    assert crossing(lambda n: math.log(n / 1e40), 5) is None
+    assert crossing(lambda n: math.log(n / 1e40), 1e20) == pytest.approx(1e40, 0.006)
+    assert crossing(lambda n: 0, 5) == 1
+
+
+@pytest.mark.parametrize("dimension", [3, 50])
+def test_the_chain_starts_uniformly_on_the_sphere(dimension):
+    starts = Chain([wedge_transform(2)], dimension, None, 0, 1).final_alignments(1)
+    half = (dimension - 1) / 2
+    assert stats.kstest((1 + starts) / 2, stats.beta(half, half).cdf).statistic < 0.015
+
+
+@pytest.mark.parametrize("replicas", [None, 2])
+@pytest.mark.parametrize(("s", "batch_size"), [(1, 3), (2, 4), (3, 200)])
+def test_each_copy_takes_the_steps_of_the_exact_moments(s, batch_size, replicas):
+    """The plain steps are in the basis of θ, e and the rest, on the chain's own random numbers."""
+    d, gamma, eta, spectrum = 5, 0.8, 0.7, analysed("wedge", s)[1]
+    transform = Transform.of(spectrum.y + 0.7, s - 1, spectrum)
+    chain = Chain([transform], d, gamma, 2, eta, replicas)
+    assert stats.kstest(chain._chi2.ravel(), stats.chi2(d - 2).cdf).pvalue > 1e-3
+    m = chain._start
+    for step in range(2):
+        at, star = moments(transform, d, gamma, m), np.array([m, np.sqrt(1 - m**2), 0 * m])
+        second, mean = np.array([at.theta_theta, at.theta_e, at.e_e, at.other]), at.mean
+        second[:3] -= mean**2 * star[[0, 0, 1]] * star[[0, 1, 1]]
+        if replicas:
+            second += Interaction.of([transform], d, gamma).at(m[None])[:, 0] / replicas
+            luck = np.sqrt(signal_variance(s - 1, d, gamma)(m) / replicas)
+            mean = mean + transform.signal * luck * module._normals(2, 4)[step, 0]
+        (a, b, c), (first, other) = plane_factor(*second[:3]), chain._normals[step]
+        noise = np.array([b * first + c * other, a * first, np.sqrt(second[3] * chain._chi2[step])])
+        g = mean * star + noise / math.sqrt(batch_size)
+        theta = np.eye(3)[:, :1] + eta * g / np.linalg.norm(g, axis=0)
+        m = np.sum(theta * star, axis=0) / np.linalg.norm(theta, axis=0)
+    assert np.abs(chain.final_alignments(batch_size) - m).mean() < 2e-4
+
+
+@pytest.mark.parametrize(("score", "neurons"), [("best", 3), ("mean", 3)])
+def test_another_score_reaches_the_level_at_its_predicted_batch(score, neurons, rng):
+    settings, score = ([wedge_transform(4)], 64, 0.35, 8, 2.5), Score.named(score)
+    n = predicted_batch(*settings, 0.6, 0.1, score=score, neurons=neurons)
+    runs = rng.choice(np.abs(Chain(*settings).final_alignments(n)), (20_000, neurons))
+    assert score(runs, 0.6).mean() == pytest.approx(0.6, abs=0.012)
+
+
+@pytest.mark.parametrize("d", [3, 10, 1000])
+def test_the_snr_of_the_linear_link_has_its_closed_form(d):
+    """g = x* z has the mean θ*, and E‖g‖² = d + 2."""
+    _, spectrum = analysed("x")
+    assert snr(Transform.of(3 * spectrum.y, 0, spectrum), d, None) == pytest.approx(
+        1 / (d + 2), 1e-3
+    )
+
+
+@pytest.mark.parametrize("signed", [True, False])
+def test_a_mixture_has_the_mean_square_of_its_random_transform(signed):
+    _, spectrum = analysed("poster")
+    features = cosine_features(spectrum)
+    products = np.eye(4) if signed else 1 / 4 + np.eye(4) / 12  # E ccᵀ
+    expected = spectrum.project(np.einsum("ab,ap,bp->p", products, features, features), 8)
+    squares = [each.square for each in Transform.mixture(features, signed, 3, spectrum)]
+    assert np.mean(squares, axis=0) == pytest.approx(expected, abs=0.04 * expected[0])
+
+
+def test_a_mixture_of_one_feature_is_its_multiples_by_the_quantiles_of_c():
+    _, spectrum = analysed("x")
+    feature = spectrum.y**2
+    one = Transform.of(feature, 1, spectrum)
+    mixed = Transform.mixture(feature[None], True, 1, spectrum)
+    c = np.sort([abs(each.signal / one.signal) for each in mixed])
+    assert stats.kstest(c, stats.halfnorm.cdf).statistic <= 1.01 / len(c) * 2
+    for each in mixed[::37]:
+        assert each.square == pytest.approx((each.signal / one.signal) ** 2 * one.square)
+    assert mixed[0].high_pass
+    assert not Transform.mixture(np.array([feature, spectrum.y]), True, 1, spectrum)[0].high_pass
+
+
+def test_the_planes_factor_gives_back_its_covariance_even_if_that_is_singular():
+    theta_theta, theta_e, e_e = np.array([[5.0, 4, 0.25], [-1, 2, 0], [0.5, 1, 0]])
+    a, b, c = plane_factor(theta_theta, theta_e, e_e)
+    assert np.allclose([b * b + c * c, a * b, a * a], [theta_theta, theta_e, e_e])
+    assert np.allclose(plane_factor(*np.array([[4.0], [1e-17], [-1e-17]])), [[0], [0], [2]])

@@ -1,16 +1,22 @@
 """The shortcuts of the first step's theory, against the whole d × d Gaussian matrix."""
 
 import math
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from scipy import stats
 
 from singleindex import InputError
 from singleindex.model.arrays import uniform_on_sphere
 from singleindex.model.draws import best_empty_score
+from singleindex.model.hermite import hermite, normal_rule
+from singleindex.theory import first_step
 from singleindex.theory.first_step import (
     _DIAGONAL_VARIANCE,
     _gains,
+    _Runs,
+    _signals,
     first_step_batch,
     first_step_law,
     logarithms,
@@ -118,3 +124,76 @@ def test_a_rows_gain_uses_the_anchored_replicas_covariance(p):
     kappa, rho = 1 / 2 + pairs * (1 / 2 - 1 / 4), pairs / 4
     noise = math.sqrt(kappa**2 + 6 * rho**2 / math.factorial(p))
     assert _gains(p, 3, 2, own) == pytest.approx((kappa * own**p + rho * own ** (p - 2)) / noise)
+
+
+@pytest.mark.parametrize("p", range(4))
+def test_the_diagonal_has_the_variance_of_a_debiased_gradient(p):
+    z, weight = normal_rule(9)
+    assert _DIAGONAL_VARIANCE[p] == pytest.approx(weight @ (hermite(p, z) * z - (p == 1)) ** 2)
+
+
+@pytest.mark.parametrize("sparsity", [2, 9, 100])
+def test_the_signals_are_the_sorted_coordinates_of_a_uniform_direction(sparsity, rng):
+    plain = np.sort(np.abs(uniform_on_sphere((4000, sparsity), rng)))[:, ::-1]
+    signals = _signals(sparsity, "uniform")
+    assert signals.mean(axis=0) == pytest.approx(plain.mean(axis=0), abs=0.03 / sparsity**0.5)
+    assert stats.ks_2samp(signals[:, 0], plain[:, 0]).statistic < 0.05
+    assert np.allclose(_signals(sparsity, "flat") ** 2 * sparsity, 1)
+
+
+@pytest.mark.parametrize(
+    ("p", "d", "k", "prior", "amplitude"),
+    [
+        (0, 20, 3, "flat", 3),
+        (1, 20, 3, "uniform", 5),
+        (1, 4, 4, "flat", 5),
+        (1, 60, 24, "flat", 25),
+    ],
+)
+def test_the_best_rows_lead_and_cosine_are_those_of_the_plain_matrix(
+    p, d, k, prior, amplitude, rng
+):
+    plain = []
+    for _ in range(1000):
+        signal = uniform_on_sphere((k,), rng) if prior == "uniform" else np.full(k, k**-0.5)
+        matrix = noise_matrix(p, d, rng)
+        matrix[:k, :k] += amplitude * np.outer(signal**p, signal)[: len(matrix)]
+        lengths = np.sqrt(scores(matrix, k))
+        best = matrix[lengths[:k].argmax()]
+        best[np.argsort(np.abs(best))[:-k]] = 0
+        lead = 1 - lengths[k:].max(initial=0) / lengths[:k].max()
+        plain.append([lead, abs(best[:k] @ signal) / np.linalg.norm(best)])
+    fast = np.transpose(_Runs(p, d, k, prior).best_rows(amplitude))
+    error = 4 * np.std(plain, axis=0) / 1000**0.5 + 0.003
+    assert np.all(np.abs(fast.mean(axis=0) - np.mean(plain, axis=0)) < error)
+
+
+@pytest.mark.parametrize("fraction", [0.2, 0.9])
+@pytest.mark.parametrize("limit", ["lead", "cosine"])
+def test_the_batch_is_the_quantile_of_what_the_runs_need(limit, fraction, monkeypatch):
+    """At η = 3/4 a cosine of 1/2 gives the alignment 0.3. The runs need amplitudes of 10 to 20."""
+
+    def best_rows(amplitude):
+        margin = np.log(amplitude / np.linspace(20, 10, 1000)) / 9
+        return (margin, 0 * margin + 1) if limit == "lead" else (0 * margin + 1, 0.5 + margin)
+
+    monkeypatch.setattr(
+        first_step, "_Runs", lambda *_: SimpleNamespace(count=1000, best_rows=best_rows)
+    )
+    n = first_step_batch(3, STRENGTH, 72, 3, "flat", 0.75, 0.3, fraction)
+    assert math.sqrt(3 * STRENGTH * n) == pytest.approx(10 + 10 * fraction, rel=0.005)
+
+
+def test_no_batch_is_enough_with_no_signal_or_for_an_exact_direction():
+    assert first_step_batch(2, 0, 72, 3, "flat", ETA, LEVEL, 0.5) is None
+    assert first_step_batch(2, STRENGTH, 72, 3, "flat", math.inf, 1, 0.5) is None
+    with pytest.raises(InputError, match="not 0"):
+        predicted(0, 72, 3, "flat")
+
+
+@pytest.mark.parametrize("s", [1, 3, 4])
+def test_the_law_pays_for_the_largest_coordinate_at_each_exponent(s):
+    largest = np.median(_signals(5, "uniform")[:, 0] ** 2)
+    for d, logarithm in [(500, math.log(100)), (6, 1)]:
+        expected = 2 * 5 * logarithm / (s * STRENGTH * largest ** (s - 1))
+        assert first_step_law(s, STRENGTH, d, 5, "uniform") == pytest.approx(expected)

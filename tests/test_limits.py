@@ -1,6 +1,7 @@
 """The limits at large d, against published values, closed forms and plain quadrature."""
 
 import math
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -11,7 +12,8 @@ from singleindex import InputError
 from singleindex.experiments.userfiles import find_link
 from singleindex.model.channel import channel
 from singleindex.model.links import POSTER, Link, make_link, wedge_knots
-from singleindex.theory.limits import limits, message_passing_curve
+from singleindex.theory import limits as module
+from singleindex.theory.limits import limits, message_passing_curve, weak_recovery
 
 HALF = math.sqrt(0.5)
 NORMAL = np.linspace(-7, 7, 1401)
@@ -143,3 +145,49 @@ def test_it_says_when_the_classes_hide_what_a_random_link_shows():
 def test_a_level_out_of_range_is_refused(level):
     with pytest.raises(InputError, match=r"at most 0\.9999"):
         limits(make_link("sign(x)"), level)
+
+
+def test_weak_recovery_of_several_directions_starts_at_the_top_eigenvalue(monkeypatch, rng):
+    """The plain version is the power iteration of A ↦ E[G A G], with a G from each half."""
+    halves = rng.standard_normal((5, 3, 3)) + 0.2 * rng.standard_normal((2, 5, 3, 3))
+    halves, mass = halves + halves.swapaxes(2, 3), rng.dirichlet(np.ones(5))
+    a = np.eye(3)
+    for _ in range(300):
+        a = np.tensordot(mass, halves[0] @ (a / np.linalg.norm(a)) @ halves[1], 1)
+        a = (a + a.T) / 2
+    monkeypatch.setattr(module, "spectrum", lambda _: SimpleNamespace(generative=2))
+    monkeypatch.setattr(
+        module, "second_moments", lambda _: SimpleNamespace(mass=mass, halves=halves)
+    )
+    assert weak_recovery(SimpleNamespace(directions=3)) == pytest.approx(1 / np.linalg.norm(a))
+
+
+def test_of_several_directions_only_weak_recovery_is_given(monkeypatch):
+    monkeypatch.setattr(module, "spectrum", lambda _: SimpleNamespace(generative=1, doubt=None))
+    result = limits(SimpleNamespace(directions=2), HALF)
+    assert (result.any_learner, result.message_passing, result.weak) == (None, None, 0)
+    assert "several directions" in result.missing and result.doubt is None
+
+
+@pytest.mark.parametrize("odds", [-8, 0, 2, 7])
+def test_the_mean_over_omega_resolves_both_its_spread_and_the_noise(odds):
+    """For ω ~ N(0, q), E exp(−ω²/(2σ²)) = σ, as q + σ² = 1."""
+    law = SimpleNamespace(fisher=lambda omega, sigma: np.exp(-((omega / sigma) ** 2) / 2))
+    assert module._fisher(law, odds) == pytest.approx(special.expit(-odds) ** 0.5, rel=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("random", "branches", "tolerance"), [(False, (), 0.02), (True, (1,), 0.02), (True, (), 0.01)]
+)
+def test_a_value_is_in_doubt_if_half_of_the_classes_move_it(
+    random, branches, tolerance, monkeypatch
+):
+    link, spectrum = SimpleNamespace(random=random, branches=branches), SimpleNamespace(doubt=None)
+    monkeypatch.setattr(module, "spectrum", lambda _: spectrum)
+    near, far = 1 - 0.9 * tolerance, 1 - 1.1 * tolerance
+    assert module._doubt(link, [1, math.inf], [near, math.inf]) is None
+    assert module._doubt(link, [1, 1], [near, far]).startswith("the limit for message passing")
+    spectrum.doubt = "the information exponent is unsure"
+    assert module._doubt(link, [1, 1], [1, 1]) is None
+    spectrum.doubt = "the generative exponent is unsure"
+    assert module._doubt(link, [1, 1], [1, 1]).endswith(spectrum.doubt)

@@ -2,7 +2,8 @@
 
 import numpy as np
 import pytest
-from helpers import assert_same_mean
+from helpers import analysed, assert_same_mean
+from scipy import stats
 
 from singleindex import InputError, measure, predict, train
 from singleindex.experiments.measuring import train_runs
@@ -10,12 +11,13 @@ from singleindex.experiments.predictions import expected_slope
 from singleindex.experiments.sweeps import single_cell
 from singleindex.model.arrays import normalize, uniform_on_sphere
 from singleindex.model.draws import generator
-from singleindex.model.hermite import MAX_DEGREE
+from singleindex.model.hermite import MAX_DEGREE, hermite
 from singleindex.model.smoothing import replica_moment
 from singleindex.simulation.runs import run_once
 from singleindex.simulation.simulator import Simulator
-from singleindex.theory.replicas import one_replica_moments, signal_variance
-from singleindex.theory.tails import Tails, tails_of
+from singleindex.theory.moments import Transform, moments
+from singleindex.theory.replicas import Interaction, one_replica_moments, signal_variance
+from singleindex.theory.tails import Tails, luck_excess, tails_of
 
 
 def gradients(count, n, **settings):
@@ -172,3 +174,53 @@ def test_tails_are_the_kurtoses_of_the_labels_and_of_the_replicas_mean(rng):
     tails = tails_of(cell.task, cell.learner)
     assert (tails.of_labels, tails.of_activation) == pytest.approx((3, 1), rel=0.01)
     assert Tails(3, 5).excess(30) == 0.5 and Tails(9, 15).small_batch == 600
+
+
+@pytest.mark.parametrize("p", [0, 1, 2])
+def test_the_interaction_is_what_one_replica_adds_beside_its_luck(p, rng):
+    d, gamma, m, (link, spectrum) = 4, 0.9, 0.6, analysed("wedge", p + 1)
+    z, signal = rng.standard_normal((400_000, d)), np.array([m, 0.8, 0, 0])
+    w = normalize(gamma * np.eye(d)[0] + uniform_on_sphere(z.shape, rng))
+    labels = shifted(link(z @ signal, rng))[:, None]
+    g = labels * (hermite(p, np.vecdot(w, z))[:, None] * z - (p == 1) * w)
+
+    transform, at = Transform.of(shifted(spectrum.y), p, spectrum), np.array([m])
+    endless = moments(transform, d, gamma, at)
+    luck = transform.signal**2 * signal_variance(p, d, gamma)(at) * [m * m, m * 0.8, 0.64, 0]
+    expected = np.ravel([endless.theta_theta, endless.theta_e, endless.e_e, endless.other]) + luck
+    expected += Interaction.of([transform], d, gamma).at(at[None]).ravel()
+    assert_same_mean(g[:, [0, 0, 1, 2]] * g[:, [0, 1, 1, 2]], [expected])
+
+
+@pytest.mark.parametrize("p", [1, 2, 3, 4])
+def test_the_interactions_series_is_exact_between_its_nodes(p):
+    d, gamma, spectrum = 5, 1.5, analysed("wedge", p + 1)[1]
+    m, transform = np.linspace(-0.9, 0.99, 8), Transform.of(shifted(spectrum.y), p, spectrum)
+    endless, across = moments(transform, d, gamma, m), np.sqrt(1 - m**2)
+    expected = transform.square @ one_replica_moments(p, d, gamma, m)
+    expected -= [endless.theta_theta, endless.theta_e, endless.e_e, endless.other]
+    luck = transform.signal**2 * signal_variance(p, d, gamma)(m)
+    expected[:3] -= luck * np.array([m * m, m * across, across**2])
+    assert np.allclose(Interaction.of([transform], d, gamma).at(m[None])[:, 0], expected)
+
+
+@pytest.mark.parametrize("p", [1, 3])
+def test_the_lucks_excess_is_the_kurtosis_of_literal_replicas(p, rng):
+    w = normalize(0.7 * np.eye(4)[0] + uniform_on_sphere((300_000, 4), rng))
+    assert 5 * luck_excess(p, 4, 0.7, 5) == pytest.approx(stats.kurtosis(w[:, 1] ** p), rel=0.04)
+
+
+def test_the_small_batch_keeps_the_excess_under_a_quarter_unless_tails_are_heavy():
+    for of_activation in (33, 100.1, 1666):
+        tails = Tails(3, of_activation)
+        assert tails.excess(tails.small_batch) <= 0.25 < tails.excess(tails.small_batch - 100)
+        assert not tails.heavy
+    assert Tails(3, 1667).heavy and Tails(3, 1667).small_batch == Tails(3, 10**9).small_batch
+    assert Tails(3, 1667).excess(Tails(3, 1667).small_batch) > 0.25
+    assert Tails(10.1, 1).heavy and not Tails(10, 1).heavy
+
+
+@pytest.mark.parametrize(("s", "kurtosis"), [(2, 3), (3, 15), (4, 93)])
+def test_with_no_replicas_the_activation_has_the_kurtosis_of_its_hermite_polynomial(s, kurtosis):
+    cell = single_cell({"s": s, "d": 20, "perturb": False})
+    assert tails_of(cell.task, cell.learner).of_activation == pytest.approx(kurtosis)
