@@ -249,3 +249,9 @@ def test_one_index_is_tested_only_with_two_columns_and_ten_rows_to_spare_in_a_ha
     X = rng.standard_normal((rows, columns))
     fit = estimate(X, X[:, 0] + rng.standard_normal(rows), 1, None, rng)
     assert math.isnan(single_index_p_value(fit)) != tested
+
+
+def test_a_repeated_column_does_not_change_the_linear_test(rng):
+    z, y = rng.standard_normal((20, 2)), rng.standard_normal(20)
+    z -= z.mean(axis=0)
+    assert linear_p_value(z[:, [0, 1, 1]], y) == pytest.approx(linear_p_value(z, y))
