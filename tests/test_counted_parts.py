@@ -17,7 +17,7 @@ from singleindex.model.scores import KEPT_STEPS, LOSS
 from singleindex.network.oracles import PILOT_LABELS
 from singleindex.simulation import counted
 from singleindex.simulation.batches import Batches, Teacher, transforms_in
-from singleindex.simulation.counted import Counted, CountedBatches, Sums, counted_run
+from singleindex.simulation.counted import MAX_SPARSITY, Counted, CountedBatches, Sums, counted_run
 from singleindex.theory.moments import moments
 from singleindex.theory.replicas import Interaction, signal_variance
 
@@ -204,7 +204,7 @@ def test_the_recorded_loss_is_that_of_the_neurons_alignment(rng):
     ("within", "past", "reason"),
     [
         ({"steps": KEPT_STEPS, "runs": 1}, {"steps": KEPT_STEPS + 1}, "up to 10,000 steps"),
-        ({"k": 128, "d": 10**5}, {"k": 129}, "k up to 128"),
+        ({"k": MAX_SPARSITY, "d": 10**6}, {"k": MAX_SPARSITY + 1}, f"k up to {MAX_SPARSITY}"),
         ({"k": 4, "steps": 1}, {"steps": 2}, "first step"),
         ({"k": 5, "d": 25, "s": 3}, {"d": 24}, "needs k ≤ √d"),
         ({"k": 5, "d": 24, "s": 2}, {"s": 3}, "needs k ≤ √d"),
