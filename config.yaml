@@ -51,6 +51,8 @@ sweeps:
     perturb: [false, true]
     sampler: counted
     neurons: 64
+  # With neither, the usual anchors run out of budget before they are precise.
+  - {<<: *ladder, name: real-ladder, oracle: square_loss, perturb: false, d: [4, 8, 16], sampler: null, neurons: 16, runs: 32, precision: 0.1}
 
   # How many replicas L it takes. The sweep `dense` has L = ∞.
   - {<<: *dense, name: replicas, link: wedge, s: 4, replicas: [500, d, d**1.5], d: [16, 32, 1000, 1e4, 3e4, 1e5, 3e5, 1e6]}

@@ -114,6 +114,13 @@ def test_both_sparse_steps_get_a_row_as_soon_as_they_have_a_slope(tmp_path, k, v
     assert rows["measured"].tolist() == pytest.approx([2] * len(verdicts), abs=0.05)
 
 
+def test_one_sparse_step_is_no_evidence_on_both(tmp_path):
+    sweeps = f"[{{name: a, {SPARSE}, k: [4, 8, 16, 32, 64], d: 1024*k, sampler: counted}}]"
+    statements = set(claims(tables_of(sweeps, lambda c: 99 * c.task.k**2, tmp_path))["statement"])
+    assert "Theorem 5.1, its prior" in statements
+    assert "Theorem 5.1, both steps" not in statements
+
+
 def test_corollary_4_5_is_judged_on_the_papers_own_oracle_alone(tmp_path):
     sweeps = """[{name: a, link: hermite2, d: [20, 64, 200, 640, 2000], runs: 8,
                   oracle: [hermite_reuse, hermite_reuse_centred], perturb: [true, false],

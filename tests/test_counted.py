@@ -1,5 +1,9 @@
 """A batch as counts, against explicit batches and real samples."""
 
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from helpers import assert_same_mean
@@ -136,6 +140,15 @@ def test_a_run_does_not_hang_on_the_last_bits_of_the_rule(monkeypatch):
     monkeypatch.setattr(kinds, "_gauss_rule", rounded_otherwise)
     for _ in range(4):
         assert alignments() == pytest.approx(before, abs=1e-4)
+
+
+def test_a_run_is_the_same_with_another_processors_kernels(tmp_path):
+    settings = {"link": "poster", "d": 1000, "n": 250_000, "runs": 4, **COUNTED}
+    code = f"import singleindex; singleindex.train(out='other.parquet', **{settings})"
+    env = os.environ | {"OPENBLAS_CORETYPE": "Nehalem"}
+    subprocess.run([sys.executable, "-c", code], cwd=tmp_path, env=env, check=True)
+    other = read_log(tmp_path / "other.parquet")["alignment"].to_numpy()
+    assert train(**settings)["alignment"].to_numpy() == pytest.approx(other, abs=1e-4)
 
 
 def test_it_borrows_no_mean_from_the_theory(monkeypatch):

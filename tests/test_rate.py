@@ -234,10 +234,12 @@ def test_anchors_past_the_root_of_d_are_judged_too(tmp_path, off):
     assert True in seen and ("at k = 32" in said if off > 1 else not said)
 
 
-def test_the_same_runs_under_two_budgets_count_once(tmp_path):
+@pytest.mark.parametrize(("off", "holds"), [(1, [True]), (1.05, [True]), (9, [False, True])])
+def test_real_cells_that_share_runs_count_once_but_hide_no_miss(tmp_path, off, holds):
     sweeps, n_star = dense([32, 128], lambda d: 1)
-    sweeps = sweeps.replace("}]", "}, {name: c, s: 4, d: 32, neurons: 2, budget: 1e9}]")
-    assert anchors(tables_of(sweeps, n_star, tmp_path))["d"].tolist() == [32, 128]
+    sweeps = sweeps.replace("}]", "}, {name: c, s: 4, d: 32, neurons: 2, runs: 77}]")
+    tables = tables_of(sweeps, lambda c: n_star(c) * off ** (c.measurement.runs == 77), tmp_path)
+    assert sorted(anchors(tables).query("d == 32")["holds"]) == holds
 
 
 @pytest.mark.parametrize(

@@ -57,7 +57,8 @@ class Results:
         """Draw on `ax` or on a new figure, and return the Axes.
 
         totals: total samples against d or k, with each series' slope.
-        rates: n* against d or k, with each exponent, and local slopes beneath. `along` picks one.
+        rates: n* against d or k, with each exponent, and local slopes and anchors beneath.
+            `along` picks the size.
         curves: alignment against samples/d.
         trajectories: alignment, and what was recorded, against step. `quantity` picks one.
         tradeoff: total samples against CPU time.

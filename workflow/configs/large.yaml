@@ -1,4 +1,4 @@
-# For a cluster: on wedges, 8 times further in d than config.yaml, and further in k.
+# For a cluster: real samples at larger sizes than those of config.yaml.
 # `singleindex plan workflow/configs/large.yaml` estimates the cost.
 seed: 0
 

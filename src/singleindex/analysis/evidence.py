@@ -74,6 +74,7 @@ def _facts(series: Series) -> dict[str, object]:
     return {name: series[name] for name in named} | {
         "axis": series.axis,
         "sparse": series.sparse,
+        "one_step": bool(series.cells["steps"].eq(1).any()),
         "real": basis(series) == REAL,
         "changed": departures(series),
         "changed_but_sigma": departures(series, "activation"),

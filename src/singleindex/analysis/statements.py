@@ -148,7 +148,7 @@ STATEMENTS = {
         [
             Claim(
                 "n over the first step's logarithms is k^s*",
-                {**_UNIFORM, "stage": LAST},
+                {**_UNIFORM, "stage": LAST, "one_step": False},
                 _s,
                 evidence.growth_so_far,
             )

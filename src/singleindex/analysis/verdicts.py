@@ -124,8 +124,11 @@ def anchors(tables: Tables) -> pd.DataFrame:
             for real in (cell for cell in own if basis(cell) == REAL):
                 if (twin := _twin(real, modelled)) is not None:
                     rows.append((*_compared(real, twin), real["cell"], twin["cell"], key, model))
-    runs = ["key", "model", "d", "k", "n_real", "n_real_low"]  # cells that differ in budget agree
-    return pd.DataFrame(rows, columns=ANCHOR_COLUMNS).drop_duplicates(runs, ignore_index=True)
+    table = pd.DataFrame(rows, columns=ANCHOR_COLUMNS)
+    # Cells of one size share runs, or at least a twin. The most precise stands for them.
+    widths = (table["high"] / table["low"]).astype(float).sort_values(kind="stable")
+    place = ["key", "model", "d", "k", "sampler", "holds"]
+    return table.loc[widths.index].drop_duplicates(place).sort_index(ignore_index=True)
 
 
 def _twin(real: pd.Series, modelled: list[pd.Series]) -> pd.Series | None:

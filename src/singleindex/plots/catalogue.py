@@ -313,7 +313,7 @@ FIGURES: dict[str, AgainstSize | OtherFigure] = {
         "Sparse signal: Theorem 5.1 has n = k^s*, times logarithms",
         "Algorithm 2's first step, told the link. A ratio compares runs of the same k and d.",
         group=lambda series: (series["prior"], series.d_rule),
-        columns=5,
+        columns=6,
         anchored=True,
         one_scale=True,
         words=_exponent_words,
