@@ -59,7 +59,8 @@ sweeps:
 
   # The theorem's own γ, its larger steps, and no perturbation.
   - &far {<<: *dense, name: its-gamma, link: wedge, s: [3, 4, 5], gamma: (log(d)/d)**0.25, d: [1000, 1e4, 1e5, 1e6, 1e7], runs: 8}
-  - {<<: *far, name: its-eta, s: 4, gamma: null, eta: [8, inf]}
+  - {<<: *far, name: its-eta, s: 4, gamma: null, eta: 8}
+  - {<<: *far, name: endless-eta, s: 4, gamma: null, eta: inf}
   - {<<: *dense, name: unperturbed, link: wedge, s: 4, perturb: false, d: [1000, 1e4, 3e4, 1e5, 3e5, 1e6], neurons: 48}
 
   # Corollary 4.7, with the paper's random loss and with ours. The paper draws one loss for a run.
