@@ -77,7 +77,7 @@ sweeps:
   - {<<: *far, name: square, link: hermite3, s: null, gamma: null, oracle: square_loss, d: *wide}
 
   # Where n is of the order of d, real samples reach far enough by themselves.
-  - {name: polynomial, link: [hermite3, hermite4], d: [20, 64, 200, 640, 2000]}
+  - {name: polynomial, link: [hermite3, hermite4], d: [20, 64, 200, 640, 2000, 6400]}
   - {name: our-reuse, link: [hermite3, hermite4], oracle: batch_reuse, d: [64, 200, 640]}
   - {name: conjecture, link: wedge, s: 1, k: [8, 16, 32, 64, 128], d: k**(4/3), eta: inf, steps: 1, runs: 192}
 

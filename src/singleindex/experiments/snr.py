@@ -19,9 +19,10 @@ from singleindex.theory.moments import moments, snr
 
 COLUMNS = ["s", "perturb", "d", "snr_theory", "snr", "snr_low", "snr_high", "samples"]
 
-_DIMENSIONS = [2**power for power in range(3, 13)]
+_DIMENSIONS = [2**power for power in range(2, 13)]
 _FAR = [2**28, 2**32]  # the exact slope at d = 10⁹ is read between these
 _RELATIVE_ERROR = 0.05  # of ⟨E g, θ*⟩, which sets how many samples a point gets
+_MIN_SAMPLES = 10**6  # where only the smallest d have a point, they must fix a slope
 _MAX_SAMPLES = 3 * 10**7  # points that would need more are left out
 
 
@@ -44,7 +45,7 @@ def _rows(s: int, perturb: bool, seed: int) -> Iterator[dict[str, Any]]:
         (transform,), gamma = transforms(cell), cell.learner.gamma
         row = {"s": s, "perturb": perturb, "d": d, "snr_theory": snr(transform, d, gamma)}
         at = moments(transform, d, gamma, np.array([d**-0.5]))
-        samples = max(10**5, math.ceil((at.e_e / (_RELATIVE_ERROR * at.mean) ** 2).item()))
+        samples = max(_MIN_SAMPLES, math.ceil((at.e_e / (_RELATIVE_ERROR * at.mean) ** 2).item()))
         if samples <= _MAX_SAMPLES and d not in _FAR:
             row |= measure_snr(cell.task, cell.learner, samples, generator(cell.stream("snr")))
         yield row
@@ -53,14 +54,14 @@ def _rows(s: int, perturb: bool, seed: int) -> Iterator[dict[str, Any]]:
 def measure_snr(
     task: Task, learner: Learner, samples: int, rng: np.random.Generator
 ) -> dict[str, float]:
-    """The SNR of the trainer's own ψ, with a 95% interval from the error of ⟨E g, θ*⟩.
+    """The SNR of the trainer's own ψ, with a 95% interval from the errors of both moments.
 
     z is drawn as x along θ, u along the rest of θ*, and the squared length of what is left.
     """
     d, link, m = task.d, task.law, task.d**-0.5
     perturbation = Algorithm1(d).perturbation(typical_oracle(learner, task.spectrum), learner.gamma)
     assert isinstance(perturbation, Unperturbed | ClosedForm)
-    sums = np.zeros(3)
+    sums = np.zeros((2, 2))
     for count in chunks(samples, 2**14):
         x, u = normals((2, count), rng)
         rest = centred_chi_square(d - 2)((count,), rng) + (d - 2)
@@ -68,9 +69,11 @@ def measure_snr(
         psi = perturbation.respond(y, x, x**2 + u**2 + rest - d)
         g_theta = psi * x - perturbation.oracle.coefficient(1, y) * perturbation.shrinkage
         along = m * g_theta + math.sqrt(1 - m**2) * psi * u
-        sums += [along.sum(), along @ along, np.sum(g_theta**2 + psi**2 * (u**2 + rest))]
-    mean, square, length2 = sums / samples
-    error = 1.96 * math.sqrt((square - mean**2) / samples)
+        both = np.array([along, g_theta**2 + psi**2 * (u**2 + rest)])
+        sums += [both.sum(axis=1), (both**2).sum(axis=1)]
+    (mean, length2), squares = sums / samples
+    of_mean, of_length2 = np.sqrt((squares - [mean**2, length2**2]) / samples)
+    error = 1.96 * math.hypot(of_mean, mean * of_length2 / (2 * length2))
     return {
         "snr": mean**2 / length2,
         "snr_low": max(0, mean - error) ** 2 / length2,
