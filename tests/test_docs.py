@@ -95,10 +95,10 @@ def test_committed_tables_are_of_the_default_config():
     assert "failed" not in set(committed_tables()["thresholds"]["status"])
 
 
-def test_the_summary_and_the_readme_show_the_verdicts_of_the_committed_tables():
+def test_the_summary_and_the_manual_show_the_verdicts_of_the_committed_tables():
     for name, table in verdict_tables(committed_tables()).items():
         pd.testing.assert_frame_equal(as_stored(table), committed_tables()[name], rtol=1e-4)
-    for page in (ROOT / "README.md", committed("results/summary.md")):
+    for page in (ROOT / "docs/results.md", committed("results/summary.md")):
         assert statement_table(committed_tables()["statements"]) in page.read_text()
 
 
@@ -112,7 +112,7 @@ def test_every_series_that_agrees_disagrees_with_a_rate_half_away(shift, monkeyp
         wrong = [shifted(claim) for claim in statement.claims if claim.rule == RATE]
         monkeypatch.setitem(statements.STATEMENTS, name, replace(statement, claims=wrong))
     true = committed_tables()["claims"].query(
-        "rule == 'rate' and verdict == 'agrees' and basis != 'scaled'"
+        "rule == 'rate' and verdict == 'agrees' and basis not in ['scaled', 'computed']"
     )
     verdicts = verdict_tables(committed_tables())["claims"].set_index(["statement", "claim"])[
         "verdict"
@@ -127,16 +127,20 @@ def test_the_findings_in_words_are_the_tables():
     low, high = lines["ratio_min"].min(), lines["ratio_max"].max()
     assert f"at {low:.2f} to {high:.2f} times its batch sizes" in text
     real = committed_tables()["paper_checks"]["ratio"]
-    assert f"real samples give {real.min():.2f} to {real.max():.2f}" in text
+    assert f"{real.min():.2f} to {real.max():.2f} when every sample is drawn" in text
 
     claims = committed_tables()["claims"].query("rule == 'rate' and predicted > 0")
-    columns = [*statements.TWO_RATES, "Theorem 5.1, its prior, as it is"]
-    for s in range(1, 7):
-        own = claims[claims["claim"].str.contains(f"wedge {s}") & claims["statement"].isin(columns)]
-        slopes = own["measured"]
-        assert f"| {s} | {' | '.join(f'{slope:.2f}' for slope in slopes)} |" in text
+    dense, *sparse = statements.TWO_RATES
+    for columns, largest in (([dense], 6), (sparse, 4)):
+        for s in range(1, largest + 1):
+            own = claims["claim"].str.contains(f"wedge {s}") & claims["statement"].isin(columns)
+            slopes = " | ".join(f"{slope:.2f}" for slope in claims.loc[own, "measured"])
+            assert f"| {s} | {slopes} |" in text
+    (slope,) = claims.query("statement == 'Corollary 4.5' and verdict == 'disagrees'")["measured"]
+    assert f"real samples give a slope of {slope:.2f}" in text
+    assert f"| As published | {slope:.2f} |" in text
 
     cells = committed_tables("map")["thresholds"].query("d == 32")
     totals = cells.pivot_table("total_samples", "link", "sweep")
     gains = totals["network"] / totals["estimator"]
-    assert text.count(f"needs {gains.min():.1f} to {gains.max():.1f} times fewer samples") == 2
+    assert f"needs {gains.min():.1f} to {gains.max():.1f} times fewer samples" in text

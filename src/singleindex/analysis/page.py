@@ -100,7 +100,7 @@ def page(tables: Tables, captions: Mapping[str, str]) -> str:
 
 
 def statement_table(statements: pd.DataFrame) -> str:
-    """The README has the same table."""
+    """docs/results.md has the same table."""
     rows = (
         [row.statement, row.says, row.basis, row.verdict, row.claims]
         for row in statements.itertuples()
