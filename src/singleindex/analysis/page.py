@@ -12,6 +12,7 @@ from singleindex.analysis import paper
 from singleindex.analysis.exponents import rate_table, short
 from singleindex.analysis.names import (
     REAL,
+    basis,
     learner_label,
     place_words,
     problem_words,
@@ -242,12 +243,13 @@ def misses(cells: pd.DataFrame) -> pd.DataFrame:
 
 def cell_sections(tables: Tables) -> Iterator[str]:
     cells = tables["thresholds"].drop_duplicates("cell")
-    off, compared = misses(cells), len(over_theory(cells))
+    off, compared = misses(cells), [basis(cell) for _, cell in over_theory(cells).iterrows()]
     if compared:
         yield "## Cells that miss the theory\n"
         yield (
-            f"Of {compared} cells with a prediction, {len(off)} are more than {FOLLOWS_WITHIN} "
-            "times from it. A sparse cell is compared at its first step.\n"
+            f"Of {len(compared)} cells with a prediction, {len(off)} are more than "
+            f"{FOLLOWS_WITHIN} times from it. Real samples gave {compared.count(REAL)} of the "
+            "cells, and the others are modelled. A sparse cell is compared at its first step.\n"
         )
     if len(off):
         rows = ([*_named(row), number(*row[list(BATCH)])] for _, row in off.iterrows())
