@@ -157,6 +157,7 @@ def test_a_study_trains_its_own_config_into_its_own_folder(tmp_path):
     (tmp_path / "workflow/configs/beyond.yaml").write_text(f"sweeps: [{sweep}]")
     run([sys.executable, "-m", "snakemake", "figures/beyond.pdf"], cwd=tmp_path)
     assert read_table(tmp_path / "results/beyond/thresholds.csv")["d"].tolist() == [20, 24]
+    assert "| 24 |" in (tmp_path / "results/beyond/summary.md").read_text()
     assert len(logs(tmp_path)) == 2 and not list(tmp_path.glob("results/*.csv"))
 
 

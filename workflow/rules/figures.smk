@@ -7,7 +7,9 @@ from singleindex.workflow.session import caption
 def tables_of(wildcards):
     folder = session.source(wildcards.figure)
     computed = [table for need in catalogue.needs(wildcards.figure) for table in COMPUTED[need]]
-    return csv(folder, MEASURED + computed)
+    # A study is asked for by its figure, so its summary must come with that.
+    summary = [f"{folder}/summary.md"] if folder in STUDIES else []
+    return csv(folder, MEASURED + computed) + summary
 
 
 rule figure:
