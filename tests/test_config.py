@@ -121,7 +121,7 @@ def test_utf16(read):
         (sweep("s: 2, d: 1e4, k: 2"), "past the limit of 8,192"),
         (sweep("s: 2, d: 8, budget: 1e30"), "budget: 1e+30 is past the limit"),
         (sweep("s: 2, d: 8, n: d^20"), "n: 1152921504606846976 is past the limit"),
-        (sweep("s: 4, d: 256, oracle: batch_reuse, gamma: 9"), "replicas (1048576)"),
+        (sweep("s: 4, d: 256, oracle: batch_reuse, replicas: 1e6"), "replicas (1000000)"),
         (sweep(f"s: 2, d: {list(range(3, 203))}, eta: {list(range(1, 101))}"), "20,000 cells"),
     ],
 )

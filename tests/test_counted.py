@@ -183,7 +183,7 @@ def test_without_a_prediction_the_search_still_gets_far():
         ({"score": "top8"}, "score top8"),
         ({"batches": "fixed"}, "cannot represent batches: fixed"),
         ({"k": 4, "steps": 2}, "first step"),
-        ({"k": 129, "d": 10**6}, "k up to 128"),
+        ({"k": 1025, "d": 10**7}, "k up to 1024"),
         ({"k": 4, "replicas": 9}, "no literal replicas"),
         ({"k": 4, "oracle": "agnostic"}, "one ψ"),
         ({"method": lambda problem: None, "k": 4}, "only for the network"),
@@ -191,7 +191,7 @@ def test_without_a_prediction_the_search_still_gets_far():
         ({"link": "exp(x**2/4.6)", "s": None, "oracle": "square_loss"}, "tails"),
         ({"link": "sign(x1*x2)", "s": None, "score": "mean"}, "cannot represent directions: 2"),
         ({"inputs": "sphere"}, "cannot represent inputs: sphere"),
-        ({"d": 10**6 + 1}, "past the limit"),
+        ({"d": 10**9 + 1}, "past the limit"),
         ({"n": 2e18}, "past the limit"),
     ],
 )

@@ -63,8 +63,9 @@ def test_typing_out_a_default_changes_no_claim(tmp_path, typed):
 
 def test_other_settings_are_not_judged_as_the_defaults(tmp_path):
     def judged(extra):
-        sweeps = f"[{{name: a, s: 2, d: 20, eta: [3, 50], runs: 2{extra}}}]"
-        return claims(tables_of(sweeps, lambda cell: 20 * cell.learner.eta, tmp_path))
+        sweeps = f"[{{name: a, s: 2, d: [20, 60, 200, 600, 2000], eta: 50, runs: 2{extra}}}]"
+        table = claims(tables_of(sweeps, lambda cell: cell.task.d**2, tmp_path))
+        return table[table["statement"] != "The lower bounds"]
 
     assert judged("")["verdict"].tolist() == ["disagrees"]
     assert judged(", steps: 1, degree: 1").empty

@@ -17,7 +17,8 @@ def outputs(notebook):
     return [{kind for out in c.outputs for kind in out.get("data") or [out.name]} for c in cells]
 
 
-def test_the_tour_runs_and_finds_the_exponents_that_it_promises(tmp_path):
+def test_the_tour_runs_and_finds_the_exponents_that_it_promises(tmp_path, monkeypatch):
+    monkeypatch.delenv("MPLBACKEND", raising=False)  # it would replace the notebook's own
     notebook, committed = (nbformat.read(TOUR, as_version=4) for _ in range(2))
     notebook.cells.append(nbformat.v4.new_code_cell(CHECK))
     NotebookClient(notebook, resources={"metadata": {"path": tmp_path}}).execute()

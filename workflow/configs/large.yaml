@@ -22,4 +22,5 @@ sweeps:
   - {name: sparse-3, link: wedge, s: 3, k: [4, 6, 8, 11, 16], d: 8*k**2, prior: [uniform, flat], eta: inf, steps: 2, runs: 48, budget: 1e9}
   - {name: sparse-4, link: wedge, s: 4, k: [3, 4, 6, 8, 12], d: 8*k**2, prior: [uniform, flat], eta: inf, steps: 2, runs: 48, budget: 2e9}
   - {name: first-step, link: wedge, s: [1, 2, 3, 4], k: [16, 24], d: 8*k**2, prior: uniform, eta: inf, steps: 1, runs: 64, budget: 1e9}
+  - {name: wide, link: wedge, s: [1, 2], k: [16, 32, 64], d: 64*k, prior: flat, eta: inf, steps: 1, runs: 24}
   - {name: fixed-k, link: wedge, s: [3, 4], k: 3, d: [64, 256, 1024, 4096], prior: flat, eta: inf, steps: 2, runs: 48}

@@ -19,6 +19,7 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties, findfont, get_font
 from matplotlib.gridspec import SubplotSpec
 from matplotlib.lines import Line2D
+from matplotlib.text import Annotation
 from matplotlib.textpath import text_to_path
 from matplotlib.transforms import ScaledTranslation
 
@@ -55,6 +56,7 @@ class Panel:
         """Whether x takes powers of two as ticks, over a narrow range."""
         self.lower: list[Panel] = []
         self._joined: list[list[Line2D]] = []
+        self._tags: list[Annotation] = []
 
     def split(self, count: int) -> list["Panel"]:
         """Give the lower part of a user's Axes to more panels, and return all from the top down."""
@@ -131,7 +133,8 @@ class Panel:
     def tag(self, x: float, y: float, text: str) -> None:
         """Write our own mathtext to the right of a point."""
         place: dict[str, Any] = {"textcoords": "offset points", "annotation_clip": False}
-        self.axes.annotate(text, (x, y), (4, 0), va="center", size=SMALL, color=GREY, **place)
+        tag = self.axes.annotate(text, (x, y), (4, 0), va="center", size=SMALL, color=GREY, **place)
+        self._tags.append(tag)
 
     def inset(self, title: str, entries: Sequence[tuple[str, Look]]) -> None:
         """List a few words for each series, in the part of the panel that is emptiest."""
@@ -166,7 +169,7 @@ class Panel:
             self.axes.set_xticks(list(self.xticks), list(self.xticks.values()))
 
     def _uncover(self, width: float, height: float) -> None:
-        """Enlarge the marks of a series that runs under a later one, to show around it."""
+        """Enlarge the marks of a series that runs under a later one, and move tags apart."""
         self.axes.autoscale_view()
         within = (self.axes.transScale + self.axes.transLimits).transform
         places = [72 * within(own[0].get_xydata()) * (width, height) for own in self._joined]
@@ -177,6 +180,12 @@ class Panel:
             covers = sum(sum(gap.min(axis=1) < 1.3) >= min(4, len(gap) / 2) for gap in gaps)
             for marks in own:
                 marks.set_markersize(marks.get_markersize() + 3 * min(covers, 2))
+        free: dict[float, float] = {}  # at each x, the highest place for another tag, in points
+        for tag in sorted(self._tags, key=lambda tag: -tag.xy[1]):
+            y = 72 * height * within(tag.xy)[1]
+            lower = min(y, free.get(tag.xy[0], y))
+            tag.set_y(lower - y)
+            free[tag.xy[0]] = lower - 1.5 * SMALL
 
     def finish_alone(self, heading: str) -> None:
         """Finish it on a user's Axes, in the user's style, with its legend underneath."""
