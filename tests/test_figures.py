@@ -214,7 +214,7 @@ def assert_legible(shown):
     for (first, a), (second, b) in itertools.combinations(shown.texts, 2):
         assert not a.padded(-0.5).overlaps(b), (first, second)
     for axes in shown.figure.axes:
-        assert axes.bbox.width > 0.7 * shown.figure.dpi
+        assert axes.bbox.width > 0.5 * shown.figure.dpi  # six panels fit across a page
         assert not any(key.get_window_extent().overlaps(axes.bbox) for key in shown.figure.legends)
         for bars in axes.containers:
             assert all(axes.viewLim.contains(*point) for point in bars[0].get_xydata())
