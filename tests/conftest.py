@@ -1,3 +1,5 @@
+import signal
+
 import pytest
 from threadpoolctl import threadpool_limits
 
@@ -13,3 +15,8 @@ def rng():
 def one_thread():
     with threadpool_limits(1):
         yield
+
+
+def pytest_configure():
+    """A shell's background job ignores Ctrl-C, and so would the runs that tests interrupt."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)

@@ -43,12 +43,7 @@ def hanging_run(folder):
     with (folder / "output").open("w") as output:
         command = snakemake_command(folder, TARGET, "--cores", "1")
         process = subprocess.Popen(
-            command,
-            env=os.environ | env,
-            stderr=output,
-            start_new_session=True,
-            # A shell's background job ignores Ctrl-C, and its children would too.
-            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+            command, env=os.environ | env, stderr=output, start_new_session=True
         )
     try:
         wait_until((folder / "hanging").exists)
