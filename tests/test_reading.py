@@ -168,7 +168,8 @@ def test_a_parquet_files_named_index_is_a_column(read, index):
 
 
 def test_each_named_level_of_a_parquet_files_index_is_a_column(read):
-    table = TABLE.assign(c=pd.Categorical([1, 5] * 30)).set_index(["b", "c"], append=True)
+    # The unnamed level is last, or PyArrow 16 writes each level's type under another's name.
+    table = TABLE.assign(c=pd.Categorical([1, 5] * 30)).set_index(["b", "c", TABLE.index])
     assert read(table.to_parquet(), "a.pq").data.design.names == ["a", "b", "c[5]"]
 
 
