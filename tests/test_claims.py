@@ -147,14 +147,6 @@ def test_the_exact_snr_counts_only_near_monte_carlo(tmp_path, power, sampled, ve
     assert set(table["verdict"]) == {verdict}
 
 
-def test_the_interval_of_a_measured_snr_holds_the_exact_one(monkeypatch):
-    """At d = 4 the gradient's squared length has heavy tails, and its error is not negligible."""
-    monkeypatch.setattr(snr, "_MIN_SAMPLES", 10**5)
-    rows = [next(snr._rows(6, True, seed)) for seed in range(100)]
-    assert sum(row["snr_low"] <= row["snr_theory"] <= row["snr_high"] for row in rows) >= 88
-    assert np.median([row["snr_high"] / row["snr_low"] for row in rows]) < 2.5
-
-
 def test_the_theorems_gamma_has_its_logarithm_divided_out(tmp_path):
     sweeps = anchored("s: 5, gamma: (log(d)/d)**0.25")
     table = claims(tables_of(sweeps, lambda c: c.task.d**2.5 * np.log(c.task.d) ** 2, tmp_path))

@@ -65,10 +65,11 @@ def test_other_settings_are_not_judged_as_the_defaults(tmp_path):
     def judged(extra):
         sweeps = f"[{{name: a, s: 2, d: [20, 60, 200, 600, 2000], eta: 50, runs: 2{extra}}}]"
         table = claims(tables_of(sweeps, lambda cell: cell.task.d**2, tmp_path))
-        return table[table["statement"] != "The lower bounds"]
+        return table[["statement", "verdict"]].to_numpy().tolist()
 
-    assert judged("")["verdict"].tolist() == ["disagrees"]
-    assert judged(", steps: 1, degree: 1").empty
+    bound = ["The lower bounds", "not contradicted"]  # it is held against every learner
+    assert judged("") == [["Theorem 4.2, its other terms", "disagrees"], bound]
+    assert judged(", steps: 1, degree: 1") == [bound]
 
 
 @pytest.mark.parametrize("order", [1, -1])

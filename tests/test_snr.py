@@ -28,6 +28,14 @@ def test_the_estimate_and_its_interval_are_those_of_the_exact_moments(s, perturb
     assert found["samples"] == samples
 
 
+def test_the_interval_of_a_measured_snr_holds_the_exact_one(monkeypatch):
+    """At d = 4 the gradient's squared length has heavy tails, and its error is not negligible."""
+    monkeypatch.setattr(table, "_MIN_SAMPLES", 10**5)
+    rows = [next(table._rows(6, True, seed)) for seed in range(100)]
+    assert sum(row["snr_low"] <= row["snr_theory"] <= row["snr_high"] for row in rows) >= 88
+    assert np.median([row["snr_high"] / row["snr_low"] for row in rows]) < 2.5
+
+
 def test_an_interval_that_holds_no_signal_starts_at_zero(rng):
     cell = single_cell({"s": 4, "d": 4096, "perturb": False})
     lows = [measure_snr(cell.task, cell.learner, 1000, rng)["snr_low"] for _ in range(20)]
